@@ -1,0 +1,1 @@
+"""The text standard, and ways to show a text safely."""

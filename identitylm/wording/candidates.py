@@ -1,0 +1,117 @@
+"""From the lexicon's matches to exact edits of the text, before the model has judged them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from identitylm.text.standard import unit_spans
+from identitylm.wording.edits import Edit
+from identitylm.wording.lexicon import Lexicon, Phrase, Rule
+from identitylm.wording.protect import Protection
+from identitylm.wording.sentences import Sentence, split_sentences
+from identitylm.wording.style import Style, space_before
+
+_VOWEL_SOUND = re.compile(r"(?i)(?!us[eu]|uni|util|eu|one)[aeiou]|hour|honest")
+_LAYOUT = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]| {4}")
+_ECHO_DISTANCE = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    edit: Edit
+    first: int
+    last: int
+    """The text's tokens [first, last) change. Two edits must leave a token between them."""
+    origin: str
+
+
+class Reading:
+    """One text as the lexicon sees it."""
+
+    def __init__(self, text: str, lexicon: Lexicon, keep: Iterable[str] = ()) -> None:
+        self.text = text
+        self.lexicon = lexicon
+        self.sentences = split_sentences(text)
+        self.style = Style.of(text, self.sentences, lexicon)
+        self.protection = Protection(text, self.sentences, lexicon, keep)
+
+    def candidates(self, sentence: Sentence) -> list[Candidate]:
+        if not self.style.english:
+            return []
+        found: dict[tuple[int, int, str], Candidate] = {}
+        for candidate in self._rewrites(sentence):
+            edit = candidate.edit
+            found.setdefault((edit.start, edit.end, edit.after), candidate)
+        return list(found.values())
+
+    def _rewrites(self, sentence: Sentence) -> Iterator[Candidate]:
+        for first, last, rule in self.lexicon.find(sentence):
+            for target in rule.targets:
+                change = _smallest_change(sentence.keys, first, last, target)
+                if change and (candidate := self._candidate(sentence, *change, rule)):
+                    yield candidate
+
+    def _candidate(
+        self, sentence: Sentence, first: int, last: int, words: Phrase, rule: Rule
+    ) -> Candidate | None:
+        keys = sentence.keys
+        new = set(words) - set(keys[first:last])
+        nearby = keys[max(first - _ECHO_DISTANCE, 0) : last + _ECHO_DISTANCE]
+        echoes = any(len(word) > 3 and word != "that" and word in nearby for word in new)
+        if echoes or not self.style.suits(new) or _is_squeezed(sentence, first, last):
+            return None
+        start, end, after = self._typed(sentence, first, last, words)
+        before = self.text[start:end]
+        if _LAYOUT.search(before) or not self.protection.allows(start, end):
+            return None
+        lead, tail = self.text[max(start - 9, 0) : start], self.text[end : end + 9] + " x"
+        if len(unit_spans(lead + before + tail)) != len(unit_spans(lead + after + tail)):
+            return None
+        edit = Edit(start, end, before, after, rule.kind)
+        return Candidate(edit, sentence.offset + first, sentence.offset + last, rule.origin)
+
+    def _typed(
+        self, sentence: Sentence, first: int, last: int, words: Phrase
+    ) -> tuple[int, int, str]:
+        """Return the characters that give way to the words, and what takes their place."""
+        tokens = sentence.tokens
+        capital = first == 0 and tokens[0].text[0].isupper()
+        after = self.style.write(words, capital=capital)
+        end = tokens[last - 1].end
+        old_space = space_before(sentence.keys[first]) if first < last else None
+        new_space = space_before(words[0]) if words else ""
+        if first == 0 or (words and old_space == new_space):
+            return tokens[first].start, end, after
+        return tokens[first - 1].end, end, new_space + after
+
+
+def _is_squeezed(sentence: Sentence, first: int, last: int) -> bool:
+    """Tell whether a word at either edge follows a mark with no space, as in "(please"."""
+    tokens = sentence.tokens
+    return any(
+        tokens[edge - 1].end == tokens[edge].start and tokens[edge].text[0].isalnum()
+        for edge in (first, last)
+        if 0 < edge < len(tokens)
+    )
+
+
+def _smallest_change(
+    keys: Phrase, first: int, last: int, words: Phrase
+) -> tuple[int, int, Phrase] | None:
+    """Narrow a replacement to the tokens that differ, then take in those that must agree."""
+    while first < last and words and keys[last - 1] == words[-1]:
+        last, words = last - 1, words[:-1]
+    while first < last and words and keys[first] == words[0]:
+        first, words = first + 1, words[1:]
+    if first == last and not words:
+        return None
+    if first == 0 and (last == 0 or not words):
+        # The capital moves to another word.
+        if last == len(keys):
+            return None
+        return 0, last + 1, (*words, keys[last])
+    if first > 0 and keys[first - 1] in ("a", "an") and (sequel := words or keys[last:]):
+        article = "an" if _VOWEL_SOUND.match(sequel[0]) else "a"
+        if article != keys[first - 1]:
+            return first - 1, last, (article, *words)
+    return first, last, words

@@ -1,0 +1,62 @@
+"""The writer's language, register and typing habits, which new words must follow."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from identitylm.wording.lexicon import Lexicon, Phrase
+from identitylm.wording.sentences import Sentence
+
+_CONTRACTION = re.compile(r".*(?:n't|'m|'ve|'ll|'d|'re)|(?:it|that|there|here|let|what|s?he)'s")
+_LEAST_ENGLISH = 0.12
+_ATTACHED_MARKS = frozenset(",.;:!?")
+
+
+@dataclass(frozen=True)
+class Style:
+    english: bool
+    formal: bool
+    avoided: frozenset[str]
+    """Words of a register that is not the writer's."""
+    apostrophe: str
+    lower_case_i: bool
+
+    @classmethod
+    def of(cls, text: str, sentences: list[Sentence], lexicon: Lexicon) -> "Style":
+        counts = Counter(key for sentence in sentences for key in sentence.keys)
+        words = sum(count for key, count in counts.items() if key[0].islower())
+
+        def uses(name: str) -> int:
+            return sum(counts[word] for word in lexicon.words(name))
+
+        contracts = any(_CONTRACTION.fullmatch(key) for key in counts)
+        typed = {token.text for sentence in sentences for token in sentence.tokens}
+        lower_case_i = "i" in typed and "I" not in typed
+        casual = lower_case_i or uses("@casual-cue") > uses("@formal-cue")
+        formal = not casual and not contracts and uses("@formal-cue") > 0
+        avoided = lexicon.words("@formal" if casual else "@casual") if casual or formal else ()
+        return cls(
+            english=words > 0 and uses("@english") >= _LEAST_ENGLISH * words,
+            formal=formal,
+            avoided=frozenset(avoided),
+            apostrophe="’" if text.count("’") > text.count("'") else "'",
+            lower_case_i=lower_case_i,
+        )
+
+    def suits(self, words: Iterable[str]) -> bool:
+        return not any(
+            word in self.avoided or (self.formal and _CONTRACTION.fullmatch(word)) for word in words
+        )
+
+    def write(self, words: Phrase, *, capital: bool) -> str:
+        """Type the words as this writer would."""
+        if self.lower_case_i:
+            words = tuple(word.lower() for word in words)
+        text = "".join(space_before(word) + word for word in words).lstrip()
+        text = text.replace("'", self.apostrophe)
+        return text[:1].upper() + text[1:] if capital else text
+
+
+def space_before(word: str) -> str:
+    return "" if word in _ATTACHED_MARKS else " "
