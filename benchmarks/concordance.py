@@ -36,7 +36,7 @@ def main(
         totals.update(words=len(text.split()), edits=len(found))
         for candidate in found:
             if re.search(only, f"{candidate.edit.before} → {candidate.edit.after}"):
-                examples[candidate.origin].append(in_context(text, candidate.edit, 55))
+                examples[candidate.origin].append(in_context(text, candidate.edits, 55))
     for origin, shown in sorted(examples.items(), key=lambda item: -len(item[1])) if each else ():
         print(f"{origin}: {len(shown)} edits")
         for example in draw.sample(shown, min(each, len(shown))):

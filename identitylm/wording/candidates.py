@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from identitylm.text.standard import unit_spans
 from identitylm.wording.edits import Edit
 from identitylm.wording.lexicon import Lexicon, Phrase, Rule
 from identitylm.wording.protect import Protection
-from identitylm.wording.sentences import Sentence, split_sentences
+from identitylm.wording.sentences import Sentence, is_abbreviation, split_sentences
 from identitylm.wording.style import Style, space_before
 
 _VOWEL_SOUND = re.compile(r"(?i)(?!us[eu]|uni|util|eu|one)[aeiou]|hour|honest")
@@ -23,6 +23,13 @@ class Candidate:
     last: int
     """The text's tokens [first, last) change. Two edits must leave a token between them."""
     origin: str
+    mark: Edit | None = None
+    """The change of the sentence's last mark that goes with it, as when a request becomes a
+    question."""
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return (self.edit, self.mark) if self.mark else (self.edit,)
 
 
 class Reading:
@@ -42,7 +49,16 @@ class Reading:
         for candidate in self._rewrites(sentence):
             edit = candidate.edit
             found.setdefault((edit.start, edit.end, edit.after), candidate)
-        return list(found.values())
+        if all(candidate.mark is None for candidate in found.values()):
+            return list(found.values())
+        # A mark that may change with one edit must be out of every other edit's reach.
+        end = sentence.offset + len(sentence.tokens)
+        marked = [candidate for candidate in found.values() if candidate.mark]
+        return [
+            candidate
+            for candidate in found.values()
+            if candidate.last < end and (not candidate.mark or candidate.first <= marked[0].last)
+        ]
 
     def _rewrites(self, sentence: Sentence) -> Iterator[Candidate]:
         for first, last, rule in self.lexicon.find(sentence):
@@ -68,7 +84,20 @@ class Reading:
         if len(unit_spans(lead + before + tail)) != len(unit_spans(lead + after + tail)):
             return None
         edit = Edit(start, end, before, after, rule.kind)
-        return Candidate(edit, sentence.offset + first, sentence.offset + last, rule.origin)
+        candidate = Candidate(edit, sentence.offset + first, sentence.offset + last, rule.origin)
+        return self._with_mark(candidate, sentence, rule) if rule.mark else candidate
+
+    def _with_mark(self, candidate: Candidate, sentence: Sentence, rule: Rule) -> Candidate | None:
+        old = sentence.tokens[-1]
+        if old.text == rule.mark:
+            return candidate
+        # The full stop of "Inc." cannot go, and both edits must fall in one unit.
+        whole = self.text[candidate.edit.end : old.end]
+        if old.text not in (".", "?") or is_abbreviation(sentence.tokens[-2].text):
+            return None
+        if len(unit_spans(whole)) != 1 or not self.protection.allows(old.start, old.end):
+            return None
+        return replace(candidate, mark=Edit(old.start, old.end, old.text, rule.mark, rule.kind))
 
     def _typed(
         self, sentence: Sentence, first: int, last: int, words: Phrase
@@ -77,6 +106,8 @@ class Reading:
         tokens = sentence.tokens
         capital = first == 0 and tokens[0].text[0].isupper()
         after = self.style.write(words, capital=capital)
+        if first == 0 and not (last and words):
+            return tokens[0].start, tokens[last].start, after + " " * bool(words)
         end = tokens[last - 1].end
         old_space = space_before(sentence.keys[first]) if first < last else None
         new_space = space_before(words[0]) if words else ""
@@ -106,9 +137,11 @@ def _smallest_change(
     if first == last and not words:
         return None
     if first == 0 and (last == 0 or not words):
-        # The capital moves to another word.
         if last == len(keys):
             return None
+        if keys[last][0].isupper():
+            return first, last, words
+        # The capital moves to another word.
         return 0, last + 1, (*words, keys[last])
     if first > 0 and keys[first - 1] in ("a", "an") and (sequel := words or keys[last:]):
         article = "an" if _VOWEL_SOUND.match(sequel[0]) else "a"

@@ -30,12 +30,17 @@ class Condition:
         )
 
 
+Conditions = tuple[Condition, ...]
+
+
 @dataclass(frozen=True)
 class Rule:
     sources: tuple[Phrase, ...]
     targets: tuple[Phrase, ...]
-    required: tuple[Condition, ...]
-    forbidden: tuple[Condition, ...]
+    required: Conditions
+    forbidden: Conditions
+    mark: str
+    """The mark that the sentence must end in afterwards, if it changes."""
     kind: str
     origin: str
     """The file and line that state it."""
@@ -49,7 +54,8 @@ class Rule:
 class Lexicon:
     def __init__(self, files: Iterable[Path]) -> None:
         self.names: dict[str, Step] = {}
-        _read(DATA / "word-lists.txt", self.names)
+        for shared in ("word-lists.txt", "contexts.txt"):
+            _read(DATA / shared, self.names)
         self.rules = [rule for file in files for rule in _read(file, dict(self.names))]
         self._by_source: dict[Phrase, list[Rule]] = defaultdict(list)
         for rule in self.rules:
@@ -111,23 +117,24 @@ def _read(file: Path, names: dict[str, Step]) -> list[Rule]:
 def _rules(entry: str, names: dict[str, Step], kind: str, origin: str) -> Iterator[Rule]:
     if kind not in KINDS:
         raise ValueError(f"a rule must follow one of {KINDS}, in square brackets")
-    members, *clauses = re.split(r" ; (if|unless) ", entry)
+    head, required, forbidden = parse_conditions(entry, names)
+    members, _, mark = head.partition(" ; mark ")
+    for column in _columns(members):
+        sources, arrow, targets = column.partition("->")
+        choices = _phrases(sources), _phrases(targets if arrow else sources)
+        yield Rule(*choices, required, forbidden, mark, kind, origin)
+
+
+def parse_conditions(entry: str, names: dict[str, Step]) -> tuple[str, Conditions, Conditions]:
+    """Split an entry into its head, its `if` conditions and its `unless` conditions."""
+    head, *clauses = re.split(r" ; (if|unless) ", entry)
     conditions: dict[str, list[Condition]] = {"if": [], "unless": []}
     for keyword, clause in zip(clauses[::2], clauses[1::2], strict=True):
         if clause.count("_") != 1:
             raise ValueError("a condition needs one _")
         left, right = (patterns.parse(side, names) for side in clause.split("_"))
         conditions[keyword].append(Condition(left, right))
-    for column in _columns(members):
-        sources, arrow, targets = column.partition("->")
-        yield Rule(
-            _phrases(sources),
-            _phrases(targets if arrow else sources),
-            tuple(conditions["if"]),
-            tuple(conditions["unless"]),
-            kind,
-            origin,
-        )
+    return head, tuple(conditions["if"]), tuple(conditions["unless"])
 
 
 def _columns(members: str) -> list[str]:

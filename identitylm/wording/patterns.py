@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
 
-_PIECE = re.compile(r"[{|}]|[^\s{|}]+")
+_PIECE = re.compile(r"~?\{|[|}]|[^\s{|}]+")
 _SHAPES = {"*": r"\w.*", "<name>": r"(?!I$|I')[A-Z].*", "<number>": r"\d.*", "<lower>": r"[a-z].*"}
 # "..." looks no further than this, which keeps the time for a text in line with its length.
 _LONGEST_GAP = 40
@@ -19,7 +19,7 @@ class Step:
     shape: re.Pattern[str] | None = None
     phrases: tuple["Pattern", ...] = ()
     gap: str = ""
-    excluded: "Step | None" = field(default=None)
+    excluded: "Step | None" = None
 
 
 Pattern = tuple[Step, ...]
@@ -45,7 +45,7 @@ def _choice(pieces: Iterator[str], names: Mapping[str, Step]) -> Step:
         if piece == "|":
             options.append([])
         else:
-            options[-1].append(_choice(pieces, names) if piece == "{" else _step(piece, names))
+            options[-1].append(_step(piece, pieces, names))
     words: set[str] = set()
     phrases = []
     for option in options:
@@ -56,7 +56,9 @@ def _choice(pieces: Iterator[str], names: Mapping[str, Step]) -> Step:
     return Step(frozenset(words), phrases=tuple(phrases))
 
 
-def _step(piece: str, names: Mapping[str, Step]) -> Step:
+def _step(piece: str, pieces: Iterator[str], names: Mapping[str, Step]) -> Step:
+    if piece == "{":
+        return _choice(pieces, names)
     if piece in ("...", ".."):
         return Step(gap=piece)
     if piece in _SHAPES:
@@ -64,7 +66,7 @@ def _step(piece: str, names: Mapping[str, Step]) -> Step:
     if piece.startswith("*"):
         return Step(shape=re.compile(r"[a-z-]{2,}" + re.escape(piece[1:])))
     if piece.startswith("~"):
-        return Step(excluded=_step(piece[1:], names))
+        return Step(excluded=_step(piece[1:], pieces, names))
     if piece.startswith("@"):
         if piece not in names:
             raise ValueError(f"{piece} is not defined")

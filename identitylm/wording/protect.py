@@ -86,7 +86,9 @@ def _pattern_spans(text: str) -> Iterator[Span]:
 def _word_spans(sentence: Sentence, lexicon: Lexicon) -> Iterator[Span]:
     tokens, keys = sentence.tokens, sentence.keys
     foreign = len(keys) > 4 and lexicon.words("@english").isdisjoint(keys)
-    if foreign or not lexicon.words("@legal").isdisjoint(keys):
+    if foreign or not lexicon.words("@legal").isdisjoint(
+        word for key in keys for word in key.lower().split("/")
+    ):
         yield tokens[0].start, tokens[-1].end
         return
     named = [key[0].isupper() and key.partition("'")[0] != "I" for key in keys]

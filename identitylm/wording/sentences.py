@@ -21,6 +21,12 @@ _GREETING = re.compile(
     rf"|{_NAME}(?: (?:and |& )?{_NAME}){{0,2}}) [,:-]"
 )
 _LONGEST_GREETING = 8
+_NO_NAMES = frozenset(
+    "hi hello hey dear greetings howdy morning afternoon evening all everyone everybody team folks "
+    "guys gentlemen ladies colleagues friends group sir sirs madam thanks sorry yes no yeah yep ok "
+    "okay well so also however again sure great good oops wow please note attention reminder "
+    "update subject re to from question congratulations welcome today tomorrow yesterday".split()
+)
 
 
 @dataclass(frozen=True)
@@ -40,13 +46,23 @@ class Sentence:
     def keys(self) -> tuple[str, ...]:
         """The tokens as rules spell them: capitals are left on names and "I" alone."""
         keys = [token.text.translate(_FOLD) for token in self.tokens]
-        if keys[0][1:] == keys[0][1:].lower():
+        if keys[0][1:] == keys[0][1:].lower() and not self._is_salutation():
             keys[0] = keys[0].lower()
         return tuple(key.capitalize() if _FIRST_PERSON.fullmatch(key) else key for key in keys)
+
+    def _is_salutation(self) -> bool:
+        """Tell whether this is a mail's first line, and just a name: "Jeff,"."""
+        first = self.tokens[0].text.lower()
+        alone = self.offset == 0 and [token.text for token in self.tokens[1:]] in ([","], [":"], ["-"])
+        return alone and first not in _NO_NAMES and not first.endswith("ly")
 
 
 def split_words(phrase: str) -> tuple[str, ...]:
     return tuple(_TOKEN.findall(phrase))
+
+
+def is_abbreviation(word: str) -> bool:
+    return bool(_ABBREVIATION.fullmatch(word))
 
 
 def split_sentences(text: str) -> list[Sentence]:
@@ -71,7 +87,7 @@ def _starts_sentence(before: list[Token], gap: str, word: str) -> bool:
     if gap.count("\n") > 1:
         return True
     last, second_last = before[-1].text, before[-2].text if len(before) > 1 else ""
-    if last == "." and _ABBREVIATION.fullmatch(second_last):
+    if last == "." and is_abbreviation(second_last):
         return "\n" in gap and word[0].isupper()
     if last in (".", "!", "?") or (last in "\"”')" and second_last in (".", "!", "?")):
         return True

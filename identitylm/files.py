@@ -1,0 +1,85 @@
+"""Reading users' files, and writing so that no file is lost or left half written."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from identitylm.errors import InputError, StorageError
+
+
+@contextmanager
+def reporting(action: str, path: object) -> Iterator[None]:
+    """Turn the system's errors into ones that name the file."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"cannot {action} {path}: {error.strerror or error}") from error
+
+
+def read_stream(stream: BinaryIO, limit: int) -> bytes:
+    data = stream.read(limit + 1)
+    if len(data) > limit:
+        raise InputError(f"the input is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def read(path: Path, limit: int) -> bytes:
+    with reporting("read", path), path.open("rb") as stream:
+        return read_stream(stream, limit)
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"this is not UTF-8 text: line {line} has the byte 0x{data[error.start]:02X}",
+            "save it as plain text in the UTF-8 encoding",
+        ) from error
+
+
+def refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise StorageError(f"{path} exists already", "choose another name, or move that file away")
+
+
+def create(path: Path, data: bytes) -> None:
+    """Write a new file that only its owner can read. It appears whole or not at all."""
+    with _staged(path, data) as staged:
+        try:
+            path.hardlink_to(staged)
+        except OSError:
+            # Either it exists, or this is a disk without links, as most USB sticks are.
+            refuse_existing(path)
+            staged.rename(path)
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Like `create`, for a file that is meant to change."""
+    with _staged(path, data) as staged:
+        staged.replace(path)
+
+
+@contextmanager
+def _staged(path: Path, data: bytes) -> Iterator[Path]:
+    with reporting("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
+        try:
+            with os.fdopen(descriptor, "wb") as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(descriptor)
+            yield Path(name)
+        finally:
+            Path(name).unlink(missing_ok=True)
+        if os.name == "posix":
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)

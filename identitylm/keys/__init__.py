@@ -1,0 +1,1 @@
+"""Key bundles, secret files, contacts and the journal."""

@@ -1,0 +1,72 @@
+"""From a text, its accepted edits and some padding to a valid wording."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from identitylm.keys.journal import Journal
+from identitylm.schemes.addressed import Channel
+from identitylm.search import middle
+from identitylm.text.standard import unit_spans
+from identitylm.wording.edits import Edit
+from identitylm.wording.padding import Padding, Prefixed, Wordings
+from identitylm.wording.room import Option, edited_units
+
+# More hits to choose from mean fewer and safer edits.
+_WANTED_HITS = 64
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Changes that would sign a text. The signed text comes only from `Draft.release`."""
+
+    original: str = field(repr=False)
+    edits: tuple[Edit, ...]
+    """Changes to the writer's words."""
+    added: tuple[Edit, ...]
+    """Each courtesy sentence, or the code."""
+
+    @property
+    def padding(self) -> str:
+        """One of "none", "courtesy" and "code"."""
+        return self.added[0].kind if self.added else "none"
+
+    @property
+    def changes(self) -> list[Edit]:
+        """Edits and additions, in the order of the text."""
+        return sorted([*self.edits, *self.added], key=lambda edit: (edit.start, edit.end))
+
+
+class Layout:
+    """The units of a text with its padding in place, each with its wordings."""
+
+    def __init__(self, text: str, options: list[Option], padding: Padding | None = None) -> None:
+        self._text, self._padding = text, padding
+        position = padding.position if padding else len(text)
+        head = unit_spans(text[:position])
+        added = list(padding.units) if padding else []
+        if added and len(unit_spans(text[head[-1][0] : position] + " x")) == 1:
+            added[0] = Prefixed(text[head.pop()[0] : position], added[0])
+        tail = [(position + start, position + end) for start, end in unit_spans(text[position:])]
+        self._own = edited_units(text, head + tail, options)
+        self._added = slice(len(head), len(head) + len(added))
+        self.units: list[Wordings] = [*self._own[: len(head)], *added, *self._own[len(head) :]]
+
+    def solve(
+        self, channel: Channel, level: int, journal: Journal, progress: Callable[[float], None]
+    ) -> Proposal | None:
+        padding = self._padding
+        hits = 1 if padding and padding.kind == "code" else _WANTED_HITS
+        chosen = middle.search(
+            channel, self.units, level, journal.allows, wanted_hits=hits, progress=progress
+        )
+        if chosen is None:
+            return None
+        added: list[Edit] = []
+        if padding:
+            picks = zip(padding.units, chosen[self._added], strict=True)
+            wordings = [unit.at_cost(cost)[place] for unit, (cost, place) in picks]
+            wordings = ["".join(wordings)] if padding.kind == "code" else wordings
+            added = [Edit(padding.position, padding.position, "", w, padding.kind) for w in wordings]
+        del chosen[self._added]
+        edits = (e for unit, pick in zip(self._own, chosen, strict=True) for e in unit.edits(*pick))
+        return Proposal(self._text, tuple(sorted(edits)), tuple(added))

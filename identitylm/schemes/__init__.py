@@ -1,0 +1,1 @@
+"""Each scheme's rule, stated once for signer and verifier."""

@@ -1,0 +1,108 @@
+"""The `addressed` scheme: a text that one recipient can check (spec/addressed.md)."""
+
+import hashlib
+from collections.abc import Iterable
+from hmac import compare_digest
+
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+from identitylm.errors import InputError
+from identitylm.framing import PROTOCOL, frame
+from identitylm.keys.bundle import PublicKey, SecretKey
+from identitylm.keys.journal import Pair
+from identitylm.text import standard
+from identitylm.text.limits import check_encodable
+
+NAME = "addressed"
+LEVELS = (32, 40, 48)
+DEFAULT_LEVEL = 32
+BLOCK = 16
+
+
+def _label(purpose: bytes) -> bytes:
+    return frame(PROTOCOL, standard.NAME.encode(), NAME.encode(), purpose)
+
+
+_KEYS, _UNIT, _SHARE, _JOURNAL = map(_label, (b"keys", b"unit", b"share", b"journal"))
+
+
+def check_level(level: int) -> None:
+    if level not in LEVELS:
+        raise InputError(f"there is no level {level}", "choose 32, 40 or 48 bits")
+
+
+def unit_digest(unit: str) -> bytes:
+    """d[i]"""
+    return hashlib.sha256(_UNIT + frame(unit.encode())).digest()
+
+
+def digests(text: str) -> list[bytes]:
+    return [unit_digest(unit) for unit in standard.units(text)]
+
+
+class Channel:
+    """The keys k1 to k4 of one signer, one verifier and one context."""
+
+    def __init__(self, secret: bytes, signer: PublicKey, verifier: PublicKey, context: str) -> None:
+        check_encodable(context, "context")
+        named = hashlib.sha256(_KEYS + frame(standard.normal_form(context).encode())).digest()
+        info = _KEYS + frame(signer.digest, verifier.digest, named)
+        keys = HKDF(SHA256(), length=128, salt=None, info=info).derive(secret)
+        self._k1 = HMAC(keys[:32], SHA256())
+        self._k1.update(_SHARE)
+        self._k2_k3 = keys[32:64], keys[64:96]
+        self._k4 = keys[96:]
+
+    @classmethod
+    def for_signing(cls, signer: SecretKey, verifier: PublicKey, context: str = "") -> "Channel":
+        return cls(signer.shared_secret(verifier), signer.public, verifier, context)
+
+    @classmethod
+    def for_verifying(cls, signer: PublicKey, verifier: SecretKey, context: str = "") -> "Channel":
+        return cls(verifier.shared_secret(signer), signer, verifier.public, context)
+
+    def share(self, index: int, digest: bytes) -> bytes:
+        """P[i]"""
+        mac = self._k1.copy()
+        mac.update(frame(index.to_bytes(8), digest))
+        return mac.finalize()[:BLOCK]
+
+    def mask(self, parity: int, halves: bytes | memoryview) -> bytes:
+        """AES(k2, E) for parity 0 and AES(k3, O) for 1, on any number of blocks."""
+        return _aes(self._k2_k3[parity], halves)
+
+    def confirm(self, blocks: bytes | memoryview) -> bytes:
+        """AES(k4, X), on any number of blocks."""
+        return _aes(self._k4, blocks)
+
+    def masked_halves(self, unit_digests: Iterable[bytes]) -> tuple[bytes, bytes]:
+        halves = [0, 0]
+        for index, digest in enumerate(unit_digests):
+            halves[index % 2] ^= int.from_bytes(self.share(index, digest))
+        return self.mask(0, halves[0].to_bytes(BLOCK)), self.mask(1, halves[1].to_bytes(BLOCK))
+
+    def is_valid(self, unit_digests: list[bytes], level: int) -> bool:
+        even, odd = self.masked_halves(unit_digests)
+        x = bytes(a ^ b for a, b in zip(even, odd, strict=True))
+        # Both conditions go into one comparison: knowing that the first holds would halve the
+        # bits that a forger has to guess.
+        kept = ((1 << level // 2) - 1 << 32 - level // 2).to_bytes(4) * 2
+        leading = x[:4] + self.confirm(x)[:4]
+        found = bytes(a & b for a, b in zip(leading, kept, strict=True))
+        return compare_digest(found, bytes(8)) and bool(unit_digests)
+
+
+def journal_pair(masked_even: bytes, masked_odd: bytes) -> Pair:
+    even, odd = (
+        hashlib.sha256(_JOURNAL + frame(half)).digest()[:BLOCK]
+        for half in (masked_even, masked_odd)
+    )
+    return even, odd
+
+
+def _aes(key: bytes, blocks: bytes | memoryview) -> bytes:
+    # ECB is meant: each block is its own input to a pseudo-random permutation.
+    return Cipher(algorithms.AES(key), modes.ECB()).encryptor().update(blocks)

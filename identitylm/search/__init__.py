@@ -1,0 +1,1 @@
+"""Searches for a wording that meets a scheme's rule."""

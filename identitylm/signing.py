@@ -1,0 +1,233 @@
+"""Signing: text -> protected spans -> wordings with costs -> search -> review -> verify."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Literal, get_args
+
+from identitylm.errors import ConflictError, IdentityLMError, InputError, ModelError, NoRoomError
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.home import Identity
+from identitylm.proposals import Layout, Proposal
+from identitylm.schemes import addressed
+from identitylm.search.middle import usable_bits
+from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
+from identitylm.wording import code, courtesy
+from identitylm.wording.candidates import Reading
+from identitylm.wording.edits import Edit, apply
+from identitylm.wording.judge import Judge, default_judge
+from identitylm.wording.lexicon import english
+from identitylm.wording.padding import Padding
+from identitylm.wording.protect import find_phrase
+from identitylm.wording.room import Room
+
+Pad = Literal["auto", "none", "code"]
+Progress = Callable[[str, float], None]
+"""Takes a stage ("judging" or "searching") and its share done. It may raise to cancel."""
+
+# Room beyond this many times the level would save less than one edit for each doubling.
+_AMPLE = 4
+_TABLE_ROW = re.compile(r"(?m)^.*?[\w%)](?: {3}|\t)[ \t]*+\S")
+
+
+def _quiet(stage: str, share: float) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Signed:
+    text: str = field(repr=False)
+    edits: tuple[Edit, ...] = field(repr=False)
+    added: tuple[Edit, ...] = field(repr=False)
+    padding: str
+    level: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Capacity:
+    words: int
+    bits: float
+    """log2 of the number of acceptable wordings."""
+    edits: tuple[Edit, ...] = field(repr=False)
+    """Every edit that counts as room."""
+
+
+class Draft:
+    """A text on its way to a signature: `propose`, then `reject` and propose again, or `release`."""
+
+    def __init__(
+        self,
+        text: str,
+        signer: Identity,
+        *,
+        to: PublicKey,
+        pad: Pad = "auto",
+        keep: Iterable[str] = (),
+        level: int = addressed.DEFAULT_LEVEL,
+        context: str = "",
+        judge: Judge | None = None,
+        progress: Progress = _quiet,
+    ) -> None:
+        check_text(text, MAX_SIGNED_CHARACTERS)
+        addressed.check_level(level)
+        if pad not in get_args(Pad):
+            raise InputError(f"there is no padding {pad!r}", "choose auto, none or code")
+        self._text, self._pad, self._keep, self._level = text, pad, _phrases(keep), level
+        self._journal = signer.journal
+        self._channel = addressed.Channel.for_signing(signer.key, to, context)
+        self._judge, self._progress = judge, progress
+        self._rejected_topics: set[str] = set()
+        self._proposal: Proposal | None = None
+        self._topics: tuple[frozenset[str], ...] = ()
+        self.notes = list(_notes(text, self._keep))
+        """What the writer should know, in sentences."""
+
+    def propose(self) -> Proposal:
+        """Find the fewest and safest changes that sign the text, or raise NoRoomError."""
+        searching = partial(self._progress, "searching")
+        for layout, padding in self._layouts():
+            if proposal := layout.solve(self._channel, self._level, self._journal, searching):
+                self._proposal = proposal
+                self._topics = padding.topics if padding else ()
+                return proposal
+        raise self._no_room()
+
+    def reject(self, changes: Iterable[Edit]) -> None:
+        """Rule out changes of the last proposal. It can no longer be released."""
+        proposal, changes = self._current(), list(changes)
+        if not set(changes) <= set(proposal.changes):
+            raise InputError("only changes of the last proposal can be rejected")
+        for change in changes:
+            if change.kind == "code":
+                self._rejected_topics.add("code")
+            elif change.kind == "courtesy":
+                self._rejected_topics |= self._topics[proposal.added.index(change)]
+            else:
+                self._room.forbid(change)
+        if proposal.edits:
+            self._room.prefer(proposal.edits)
+        self._proposal = None
+
+    def release(self) -> Signed:
+        """Verify the last proposal, enter it in the journal, and return the signed text."""
+        proposal = self._current()
+        text = apply(self._text, proposal.changes)
+        digests = addressed.digests(text)
+        if not self._channel.is_valid(digests, self._level):
+            raise IdentityLMError(
+                "the signed text failed its own check, so it was not released",
+                "this is a fault in IdentityLM; --pad code may avoid it",
+            )
+        if not self._journal.record(addressed.journal_pair(*self._channel.masked_halves(digests))):
+            raise ConflictError(
+                "a nearly identical text was signed in the meantime", "sign this one again"
+            )
+        notes = tuple(self.notes)
+        return Signed(text, proposal.edits, proposal.added, proposal.padding, self._level, notes)
+
+    def _current(self) -> Proposal:
+        if self._proposal is None:
+            raise InputError("there is no proposal", "call propose() first")
+        return self._proposal
+
+    @cached_property
+    def _reading(self) -> Reading:
+        return Reading(self._text, english(), self._keep)
+
+    @cached_property
+    def _room(self) -> Room:
+        return Room(self._reading, lambda: self._judge or default_judge())
+
+    def _layouts(self) -> Iterator[tuple[Layout, Padding | None]]:
+        text = self._text
+        if self._channel.is_valid(addressed.digests(text), self._level):
+            yield Layout(text, []), None
+        if self._pad != "code" and self._fill_room():
+            yield Layout(text, self._room.options), None
+            for padding in courtesy.paddings(self._reading) if self._pad == "auto" else ():
+                if all(map(self._rejected_topics.isdisjoint, padding.topics)):
+                    yield Layout(text, self._room.options, padding), padding
+        if self._pad != "none" and "code" not in self._rejected_topics:
+            padding = code.padding(text, self._level)
+            yield Layout(text, [], padding), padding
+
+    def _fill_room(self) -> bool:
+        try:
+            self._room.fill(_AMPLE * self._level, partial(self._progress, "judging"))
+        except ModelError as error:
+            if self._pad == "none":
+                raise
+            self.notes.append(f"Signed with the code, because {error}. To change that, {error.hint}.")
+            self._pad = "code"
+        return self._pad != "code"
+
+    def _no_room(self) -> NoRoomError:
+        options = [] if self._pad == "code" else self._room.options
+        held = usable_bits(Layout(self._text, options).units, self._level)
+        # At exactly the level's bits one search in three fails, so some are always missing.
+        missing = max(math.ceil(self._level - held), 1)
+        helps = [f"write about {max(4 * missing, 10)} more words", "allow padding with --pad auto"]
+        helps += ["use fewer --keep phrases"] if self._keep else []
+        helps += ["use a lower --bits"] if self._level > addressed.DEFAULT_LEVEL else []
+        return NoRoomError(
+            f"the wording holds {held:.0f} bits for a signature of {self._level}: "
+            f"{missing} more {'is' if missing == 1 else 'are'} needed",
+            ", or ".join(helps) if self._reading.style.english else "sign with --pad code",
+            missing,
+        )
+
+
+def sign(
+    text: str,
+    signer: Identity,
+    *,
+    to: PublicKey,
+    pad: Pad = "auto",
+    keep: Iterable[str] = (),
+    level: int = addressed.DEFAULT_LEVEL,
+    context: str = "",
+    judge: Judge | None = None,
+    review: Callable[[Proposal], Iterable[Edit]] = lambda proposal: (),
+    progress: Progress = _quiet,
+) -> Signed:
+    """Sign a text for one recipient. `review` returns the changes to reject, or none to accept."""
+    draft = Draft(
+        text, signer, to=to, pad=pad, keep=keep, level=level, context=context, judge=judge,
+        progress=progress,
+    )  # fmt: skip
+    while True:
+        if rejected := list(review(draft.propose())):
+            draft.reject(rejected)
+            continue
+        with suppress(ConflictError):
+            return draft.release()
+
+
+def capacity(
+    text: str, *, keep: Iterable[str] = (), judge: Judge | None = None, progress: Progress = _quiet
+) -> Capacity:
+    """Measure how many bits the wording of a text can hold."""
+    check_text(text, MAX_SIGNED_CHARACTERS)
+    room = Room(Reading(text, english(), _phrases(keep)), lambda: judge or default_judge())
+    room.fill(math.inf, partial(progress, "judging"))
+    bits = sum(math.log2(unit.count) for unit in Layout(text, room.options).units)
+    return Capacity(len(text.split()), bits, tuple(o.candidate.edit for o in room.options))
+
+
+def _phrases(keep: Iterable[str]) -> list[str]:
+    return [keep] if isinstance(keep, str) else list(keep)
+
+
+def _notes(text: str, keep: list[str]) -> Iterator[str]:
+    if len(_TABLE_ROW.findall(text)) > 1:
+        yield (
+            "The text seems to have a table aligned with spaces or tabs. Layout is not signed, "
+            "so a value could be moved to another column unnoticed."
+        )
+    for phrase in keep:
+        if not find_phrase(text, phrase):
+            yield f"The phrase to keep, {phrase!r}, is not in the text."

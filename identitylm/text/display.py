@@ -1,0 +1,19 @@
+"""Showing a text so that nothing in it can steer a terminal or hide from the reader."""
+
+import re
+
+from identitylm.text.standard import INVISIBLE
+
+_HIDDEN = re.compile(
+    f"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2061-\u206f{INVISIBLE}"
+    "\ud800-\udfff\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
+
+
+def visible(text: str) -> str:
+    """Write control and direction characters as <U+XXXX>. Tabs and line breaks stay."""
+    return _HIDDEN.sub(lambda match: f"<U+{ord(match[0]):04X}>", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(visible(text).split())

@@ -1,0 +1,73 @@
+"""Where a mail's body ends and its sign-off begins."""
+
+import re
+from bisect import bisect_left
+
+from identitylm.wording.candidates import Reading
+from identitylm.wording.padding import line_break
+from identitylm.wording.protect import HISTORY, SIGNATURE_RULE
+
+_CLOSING = re.compile(
+    r"""(?x)
+    (?i: (?:many\ )?thanks(?:\ again|\ so\ much|\ very\ much|\ a\ lot|\ in\ advance)?
+       | thank\ you(?:\ again|\ so\ much|\ very\ much|\ in\ advance)? | thx | thanx | tks | thks
+       | (?:with\ )?(?:best|kind|kindest|warm|warmest|thanks\ and)?\ *(?:regards|wishes) | rgds
+       | (?:all\ the\ )?(?:very\ )?best | cheers | warmly | love | take\ care | talk\ soon
+       | (?:yours\ )?(?:sincerely|faithfully)(?:\ yours)? | (?:very\ truly\ )?yours(?:\ truly)?
+       | respectfully | cordially )
+    (?: [,.!-]*[ \t\r]*(?:\n|\Z) | [,.!]*[ \t]+[-]?[ ]?(?=[A-Z])(?!I\b) | [,.!]+[ \t]+[a-z]+\s*\Z )
+    """
+)
+_NAME = re.compile(
+    r"[-~]{0,2} ?(?:[A-Z][\w'.-]*(?: [A-Z][\w'.-]*){0,2}(?=\s*(?:\n|\Z)|[ ,]+[A-Z(\d])|[a-z]+\s*\Z)"
+)
+_POSTSCRIPT = re.compile(r"(?m)^(?:P\.? ?S\b|Sent from my |Get Outlook for )")
+_LINE_START = re.compile(r"(?m)^[ \t]*(?=\S)")
+_FULL_STOP = re.compile(r"[.!?][\"”')]*\Z")
+_LONGEST_SIGN_OFF = 600
+
+
+def courtesy_place(reading: Reading) -> tuple[int, str] | None:
+    """Return where a closing sentence belongs and the white space to put before it, if anywhere."""
+    text = reading.text
+    trailers = (pattern.search(text) for pattern in (HISTORY, SIGNATURE_RULE, _POSTSCRIPT))
+    own = text[: min((match.start() for match in trailers if match), default=len(text))]
+    start = _sign_off(own, reading)
+    body = own[:start].rstrip()
+    gap = own[len(body) : start]
+    if start == len(own):
+        gap = line_break(text) * (2 if re.search(r"\n\s*\n", body) else "\n" in body) or " "
+    elif "\n" in gap:
+        gap = line_break(text) * min(gap.count("\n"), 2)
+    # After a colon or an unfinished line, a new sentence would be read as part of it.
+    closed = _FULL_STOP.search(body[-9:]) or (start < len(own) and gap.count("\n") > 1)
+    if not closed or body.endswith((":", ",")) or not reading.protection.allows(*[len(body)] * 2):
+        return None
+    return len(body), gap if "\n" in gap else " "
+
+
+def _sign_off(own: str, reading: Reading) -> int:
+    """Return the start of the first closing formula or name that no prose follows."""
+    prose = reading.lexicon.words("@english") - {"of", "at", "for", "and", "the", "thanks", "thank"}
+    earliest = max(len(own) - _LONGEST_SIGN_OFF, 1)
+    prose_starts = [
+        token.start
+        for sentence in reading.sentences
+        for token, key in zip(sentence.tokens, sentence.keys, strict=True)
+        if key in prose and token.start < len(own)
+    ]
+    starts = {match.end() for match in _LINE_START.finditer(own, earliest)}
+    starts |= {sentence.tokens[0].start for sentence in reading.sentences}
+    for start in sorted(start for start in starts if earliest <= start < len(own)):
+        closing = _CLOSING.match(own, start)
+        after_stop = _FULL_STOP.search(own[max(start - 40, 0) : start].rstrip())
+        match = closing or (_NAME.match(own, start) if after_stop else None)
+        if not match or not own[start - 1].isspace():
+            continue
+        # "Regards," on a line of its own is a sign-off even above a disclaimer.
+        certain = closing and closing[0].rstrip().endswith(",") and closing[0].endswith("\n")
+        if certain or bisect_left(prose_starts, match.end() if closing else start) == len(
+            prose_starts
+        ):
+            return start
+    return len(own)
