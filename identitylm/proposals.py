@@ -66,7 +66,9 @@ class Layout:
             picks = zip(padding.units, chosen[self._added], strict=True)
             wordings = [unit.at_cost(cost)[place] for unit, (cost, place) in picks]
             wordings = ["".join(wordings)] if padding.kind == "code" else wordings
-            added = [Edit(padding.position, padding.position, "", w, padding.kind) for w in wordings]
+            added = [
+                Edit(padding.position, padding.position, "", w, padding.kind) for w in wordings
+            ]
         del chosen[self._added]
         edits = (e for unit, pick in zip(self._own, chosen, strict=True) for e in unit.edits(*pick))
         return Proposal(self._text, tuple(sorted(edits)), tuple(added))

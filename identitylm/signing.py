@@ -18,7 +18,7 @@ from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 from identitylm.wording import code, courtesy
 from identitylm.wording.candidates import Reading
 from identitylm.wording.edits import Edit, apply
-from identitylm.wording.judge import Judge, default_judge
+from identitylm.wording.judge import Judge
 from identitylm.wording.lexicon import english
 from identitylm.wording.padding import Padding
 from identitylm.wording.protect import find_phrase
@@ -26,7 +26,7 @@ from identitylm.wording.room import Room
 
 Pad = Literal["auto", "none", "code"]
 Progress = Callable[[str, float], None]
-"""Takes a stage ("judging" or "searching") and its share done. It may raise to cancel."""
+"""Takes a stage ("loading", "judging" or "searching") and its share done. Raise to cancel."""
 
 # Room beyond this many times the level would save less than one edit for each doubling.
 _AMPLE = 4
@@ -57,7 +57,7 @@ class Capacity:
 
 
 class Draft:
-    """A text on its way to a signature: `propose`, then `reject` and propose again, or `release`."""
+    """A text being signed: `propose`, then either `reject` and propose again, or `release`."""
 
     def __init__(
         self,
@@ -140,7 +140,7 @@ class Draft:
 
     @cached_property
     def _room(self) -> Room:
-        return Room(self._reading, lambda: self._judge or default_judge())
+        return Room(self._reading, self._judge)
 
     def _layouts(self) -> Iterator[tuple[Layout, Padding | None]]:
         text = self._text
@@ -157,11 +157,13 @@ class Draft:
 
     def _fill_room(self) -> bool:
         try:
-            self._room.fill(_AMPLE * self._level, partial(self._progress, "judging"))
+            self._room.fill(_AMPLE * self._level, self._progress)
         except ModelError as error:
             if self._pad == "none":
                 raise
-            self.notes.append(f"Signed with the code, because {error}. To change that, {error.hint}.")
+            self.notes.append(
+                f"Signed with the code, because {error}. To change that, {error.hint}."
+            )
             self._pad = "code"
         return self._pad != "code"
 
@@ -212,8 +214,8 @@ def capacity(
 ) -> Capacity:
     """Measure how many bits the wording of a text can hold."""
     check_text(text, MAX_SIGNED_CHARACTERS)
-    room = Room(Reading(text, english(), _phrases(keep)), lambda: judge or default_judge())
-    room.fill(math.inf, partial(progress, "judging"))
+    room = Room(Reading(text, english(), _phrases(keep)), judge)
+    room.fill(math.inf, progress)
     bits = sum(math.log2(unit.count) for unit in Layout(text, room.options).units)
     return Capacity(len(text.split()), bits, tuple(o.candidate.edit for o in room.options))
 

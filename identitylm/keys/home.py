@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 
 from identitylm import files
-from identitylm.errors import DamagedKeyError, InputError, PassphraseError, UnknownKeyError
+from identitylm.errors import DamagedKeyError, InputError, PassphraseError
 from identitylm.framing import frame, unframe
 from identitylm.keys import armor, system_keyring
 from identitylm.keys.bundle import PublicKey, SecretKey
@@ -66,12 +66,9 @@ class Home:
 
     def key_for(self, address: str) -> PublicKey:
         """Return a contact's key, or the owner's own for their own address."""
-        try:
-            return self.contacts.get(address)
-        except UnknownKeyError:
-            if self.has_key() and (own := self.public_key()).address == parse_address(address):
-                return own
-            raise
+        if self.has_key() and (own := self.public_key()).address == parse_address(address):
+            return own
+        return self.contacts.get(address)
 
     def unlock(self, passphrase: str | None = None, *, remember: bool = False) -> Identity:
         """Open the secret key with the passphrase or, without one, through the keyring."""

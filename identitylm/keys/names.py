@@ -22,8 +22,7 @@ def is_address(address: str) -> bool:
 
 def is_name(name: str) -> bool:
     return len(name) <= MAX_NAME and not any(
-        character in "<>@"
-        or unicodedata2.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp")
+        character in "<>@" or unicodedata2.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp")
         for character in name
         if character not in _JOINERS
     )

@@ -43,14 +43,19 @@ def digests(text: str) -> list[bytes]:
     return [unit_digest(unit) for unit in standard.units(text)]
 
 
+def derive_keys(secret: bytes, signer: PublicKey, verifier: PublicKey, context: str) -> bytes:
+    """k1 || k2 || k3 || k4"""
+    check_encodable(context, "context")
+    c = hashlib.sha256(_KEYS + frame(standard.normal_form(context).encode())).digest()
+    info = _KEYS + frame(signer.digest, verifier.digest, c)
+    return HKDF(SHA256(), length=128, salt=None, info=info).derive(secret)
+
+
 class Channel:
     """The keys k1 to k4 of one signer, one verifier and one context."""
 
     def __init__(self, secret: bytes, signer: PublicKey, verifier: PublicKey, context: str) -> None:
-        check_encodable(context, "context")
-        named = hashlib.sha256(_KEYS + frame(standard.normal_form(context).encode())).digest()
-        info = _KEYS + frame(signer.digest, verifier.digest, named)
-        keys = HKDF(SHA256(), length=128, salt=None, info=info).derive(secret)
+        keys = derive_keys(secret, signer, verifier, context)
         self._k1 = HMAC(keys[:32], SHA256())
         self._k1.update(_SHARE)
         self._k2_k3 = keys[32:64], keys[64:96]

@@ -57,7 +57,7 @@ class Reading:
         return [
             candidate
             for candidate in found.values()
-            if candidate.last < end and (not candidate.mark or candidate.first <= marked[0].last)
+            if candidate.last < end and (not candidate.mark or candidate.first == marked[0].first)
         ]
 
     def _rewrites(self, sentence: Sentence) -> Iterator[Candidate]:

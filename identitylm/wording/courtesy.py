@@ -52,7 +52,10 @@ def paddings(reading: Reading) -> Iterator[Padding]:
 
     def met(conditions: Conditions) -> bool:
         return any(
-            c.holds(keys, at, at) for keys in framed for at in range(len(keys) - 1) for c in conditions
+            c.holds(keys, at, at)
+            for keys in framed
+            for at in range(len(keys) - 1)
+            for c in conditions
         )
 
     @cache

@@ -15,7 +15,7 @@ DATA = Path(__file__).parent / "data"
 KINDS = ("contraction", "punctuation", "grammar", "formula", "phrase", "word")
 
 Phrase = tuple[str, ...]
-_FORMS = re.compile(r"[\w']+(?:/[\w']+)+")
+_FORMS = re.compile(r"[\w'-]+(?:/[\w'-]+)+")
 
 
 @dataclass(frozen=True)

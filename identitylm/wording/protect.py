@@ -97,6 +97,5 @@ def _word_spans(sentence: Sentence, lexicon: Lexicon) -> Iterator[Span]:
     for index, token in enumerate(tokens):
         if named[index] or keys[index] in lexicon.words("@fact"):
             yield token.start, token.end
-        if named[index] and keys[index + 1 : index + 2] in (("of",), ("for",), ("&",)):
-            if any(named[index + 2 : index + 3]):
-                yield token.start, tokens[index + 2].end
+        if named[index] and any(named[index + 2 : index + 3]) and keys[index + 1] in ("of", "&"):
+            yield token.start, tokens[index + 2].end

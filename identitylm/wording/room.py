@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from identitylm.wording.candidates import Candidate, Reading
 from identitylm.wording.edits import Edit, apply
-from identitylm.wording.judge import Judge
+from identitylm.wording.judge import Judge, default_judge
 
 # An edit costs this much, and the riskiest that the judge lets pass twice as much.
 _EDIT_COST = 8
@@ -25,17 +25,21 @@ class Option:
 class Room:
     """A text's accepted edits. The model reads only as far as they are asked for."""
 
-    def __init__(self, reading: Reading, judge: Callable[[], Judge]) -> None:
+    def __init__(self, reading: Reading, judge: Judge | None) -> None:
         self._reading = reading
         self._judge = judge
         self._unjudged = self._batches()
         self.options: list[Option] = []
 
-    def fill(self, wanted_bits: float, progress: Callable[[float], None]) -> None:
+    def fill(self, wanted_bits: float, progress: Callable[[str, float], None]) -> None:
         text = self._reading.text
         held = bits(option.candidate for option in self.options)
         while held < wanted_bits and (batch := next(self._unjudged, None)):
-            judge = self._judge()
+            if self._judge is None:
+                progress("loading", 0)
+                self._judge = default_judge()
+            judge = self._judge
+            progress("judging", max(batch[0].edit.start / len(text), held / wanted_bits))
             risks = judge.risks(text, [candidate.edit for candidate in batch])
             accepted = [
                 Option(candidate, round(_EDIT_COST * (1 + risk / judge.highest_risk)))
@@ -44,7 +48,6 @@ class Room:
             ]
             self.options += accepted
             held += bits(option.candidate for option in accepted)
-            progress(min(max(batch[-1].edit.end / len(text), held / wanted_bits), 1))
 
     def forbid(self, edit: Edit) -> None:
         """Leave those words alone: who rejects one change to them does not want another."""
@@ -121,10 +124,14 @@ class EditedUnit:
         ][: self.count - self._listed]
         self._listed += len(sets)
         self._sets.append(sets)
-        self._wordings.append([apply(self._text, sorted(s[1]), self._start, self._end) for s in sets])
+        self._wordings.append(
+            [apply(self._text, sorted(s[1]), self._start, self._end) for s in sets]
+        )
 
 
-def edited_units(text: str, spans: list[tuple[int, int]], options: list[Option]) -> list[EditedUnit]:
+def edited_units(
+    text: str, spans: list[tuple[int, int]], options: list[Option]
+) -> list[EditedUnit]:
     """Give each span the options that lie inside it."""
     starts = [start for start, _ in spans]
     inside: list[list[Option]] = [[] for _ in spans]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -37,10 +38,10 @@ class Scorer:
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         # On a CPU, attention over other branches' masked tokens is what a larger batch costs.
         self._batch_tokens = 256 if self.device.type == "cpu" else 4096
-        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         try:
             # A model that is here already is used without telling the hub that mail is signed.
-            self._load(name, revision, local_files_only=True)
+            with _no_progress_bars():
+                self._load(name, revision, local_files_only=True)
         except OSError:
             self._load(name, revision, local_files_only=False)
 
@@ -145,6 +146,17 @@ class Scorer:
 
     def _tensor(self, values: list[int] | list[list[int]]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)
+
+
+@contextmanager
+def _no_progress_bars() -> Iterator[None]:
+    shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        yield
+    finally:
+        if shown:
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
 
 
 def _dtype(device: torch.device) -> torch.dtype:

@@ -20,12 +20,13 @@ _GREETING = re.compile(
     rf"(?:(?i:hi|hello|hey|dear|good (?:morning|afternoon|evening))(?: ,)?(?: [\w.'-]+){{0,3}}"
     rf"|{_NAME}(?: (?:and |& )?{_NAME}){{0,2}}) [,:-]"
 )
+_OPENER = re.compile("also|however|so|then|now|today|first|second|again|anyway|therefore|.{4,}ly")
 _LONGEST_GREETING = 8
-_NO_NAMES = frozenset(
-    "hi hello hey dear greetings howdy morning afternoon evening all everyone everybody team folks "
-    "guys gentlemen ladies colleagues friends group sir sirs madam thanks sorry yes no yeah yep ok "
-    "okay well so also however again sure great good oops wow please note attention reminder "
-    "update subject re to from question congratulations welcome today tomorrow yesterday".split()
+_NO_NAME = re.compile(
+    "hi|hello|hey|dear|greetings|howdy|morning|afternoon|evening|all|everyone|everybody|team|folks"
+    "|guys|gentlemen|ladies|colleagues|friends|group|sirs?|madam|thanks|sorry|yes|no|yeah|yep|ok"
+    "|okay|well|so|also|however|again|sure|great|good|oops|wow|please|note|attention|reminder|update"
+    "|subject|re|to|from|question|congratulations|welcome|today|tomorrow|yesterday|.{4,}ly"
 )
 
 
@@ -52,9 +53,8 @@ class Sentence:
 
     def _is_salutation(self) -> bool:
         """Tell whether this is a mail's first line, and just a name: "Jeff,"."""
-        first = self.tokens[0].text.lower()
-        alone = self.offset == 0 and [token.text for token in self.tokens[1:]] in ([","], [":"], ["-"])
-        return alone and first not in _NO_NAMES and not first.endswith("ly")
+        alone = self.offset == 0 and len(self.tokens) == 2 and self.tokens[1].text in ",:-"
+        return alone and not _NO_NAME.fullmatch(self.tokens[0].text.lower())
 
 
 def split_words(phrase: str) -> tuple[str, ...]:
@@ -95,5 +95,8 @@ def _starts_sentence(before: list[Token], gap: str, word: str) -> bool:
         return False
     # "However, I" has a greeting's shape, and the capital of "I" tells nothing.
     if len(gap) == 1 and gap != "\n" and _FIRST_PERSON.fullmatch(word.translate(_FOLD).lower()):
+        return False
+    opening = before[0].text.lower()
+    if len(gap) == 1 and gap != "\n" and _OPENER.fullmatch(opening):
         return False
     return bool(_GREETING.fullmatch(" ".join(token.text for token in before)))

@@ -1,0 +1,81 @@
+"""Blind sheets of edits for a model to label, and the labels that come back.
+
+A labels file names each edit by its mail's line in the corpus and its offsets, so it holds none
+of the corpus's sentences.
+"""
+
+import json
+import random
+import re
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+
+from identitylm import Edit
+from identitylm.wording.edits import apply
+
+LABELS = Path(__file__).with_name("labels")
+_CONTEXT = 100
+
+
+@dataclass(frozen=True)
+class Item:
+    mail: int
+    edits: tuple[Edit, ...]
+    label: str = ""
+    """One of ok, unnatural, meaning and fact. The last two may be followed by " unnatural"."""
+
+
+def write_sheets(folder: Path, texts: list[str], items: list[Item], size: int) -> None:
+    """Write sheet-N.txt for the judges, and a key that they must not see."""
+    folder.mkdir(parents=True)
+    draw = random.Random(0)
+    key, lines = [], []
+    for number, item in enumerate(draw.sample(items, len(items))):
+        side = draw.choice("AB")
+        key.append({"side": side, "item": _row(item)})
+        lines.append(f"{number} {_passage(texts[item.mail], item.edits, side)}\n")
+    for start in range(0, len(lines), size):
+        (folder / f"sheet-{start // size}.txt").write_text("".join(lines[start : start + size]))
+    (folder / "key.json").write_text(json.dumps(key))
+
+
+def read_answers(folder: Path) -> list[Item]:
+    """Join the judges' answers-N.txt to the key. Every line must have been answered."""
+    text = "\n".join(path.read_text() for path in folder.glob("answers-*.txt"))
+    answers = dict(re.findall(r"(?m)^(\d+) (ok|[MF]?[AB]|[MF])\s*$", text))
+    items = []
+    for number, entry in enumerate(json.loads((folder / "key.json").read_text())):
+        answer = answers[str(number)]
+        faults = [name for letter, name in (("M", "meaning"), ("F", "fact")) if letter in answer]
+        faults += ["unnatural"] * (entry["side"] in answer)
+        items.append(replace(_item(entry["item"]), label=" ".join(faults) or "ok"))
+    return items
+
+
+def save(path: Path, items: Iterable[Item]) -> None:
+    rows = sorted(items, key=lambda item: (item.mail, item.edits))
+    path.write_text("".join(f"{_row(item)}\n" for item in rows))
+
+
+def load(path: Path) -> list[Item]:
+    return [_item(line) for line in path.read_text().splitlines()]
+
+
+def _row(item: Item) -> str:
+    return json.dumps([item.label, item.mail, *map(astuple, item.edits)], separators=(",", ":"))
+
+
+def _item(row: str) -> Item:
+    label, mail, *edits = json.loads(row)
+    return Item(mail, tuple(Edit(*edit) for edit in edits), label)
+
+
+def _passage(text: str, edits: tuple[Edit, ...], side: str) -> str:
+    """`side` is the letter that the edited wording gets."""
+    marked = []
+    for edit in edits:
+        a, b = (edit.after, edit.before) if side == "A" else (edit.before, edit.after)
+        marked.append(replace(edit, after=f"[{a} | {b}]"))
+    shown = apply(text, marked, max(edits[0].start - _CONTEXT, 0), edits[-1].end + _CONTEXT)
+    return " ".join(shown.replace("\n", " ¶ ").split())

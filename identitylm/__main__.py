@@ -1,0 +1,3 @@
+from identitylm.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The command line: a thin front over the public API."""
+
+import io
+import sys
+
+import click
+
+from identitylm import IdentityLMError
+from identitylm.cli import capacity, console, demo, keys, sign, verify
+
+
+@click.group(
+    commands=[*keys.COMMANDS, capacity.capacity, sign.sign, verify.verify, demo.demo],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="IDENTITYLM_HOME names the key folder. IDENTITYLM_PASSPHRASE serves scripts.",
+)
+@click.version_option(package_name="identitylm")
+def identitylm() -> None:
+    """Sign a text by its wording, and check who wrote one. Start with `identitylm demo`."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = identitylm.main(prog_name="identitylm", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        code = 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "identitylm"
+        console.complain(IdentityLMError(error.format_message(), f"see `{command} --help`"))
+        code = 2
+    except IdentityLMError as error:
+        console.complain(error)
+        code = 2
+    except click.Abort:
+        console.say("Stopped.")
+        code = 130
+    sys.exit(code)

@@ -1,0 +1,43 @@
+"""Where a passphrase comes from: the environment, the system's keyring, or the keyboard."""
+
+import os
+
+import click
+
+from identitylm import Home, Identity, PassphraseError
+from identitylm.cli import console
+
+VARIABLE = "IDENTITYLM_PASSPHRASE"
+_TRIES = 3
+
+
+def is_typed(variable: str = VARIABLE) -> bool:
+    return variable not in os.environ
+
+
+def get(prompt: str = "Passphrase", variable: str = VARIABLE, *, twice: bool = False) -> str:
+    if not is_typed(variable):
+        return os.environ[variable]
+    if not console.has_keyboard():
+        raise PassphraseError(
+            "a passphrase is needed", f"run this on a terminal, or set {variable}"
+        )
+    typed: str = click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True)
+    return typed
+
+
+def unlock(home: Home) -> Identity:
+    if not is_typed():
+        return home.unlock(get())
+    try:
+        return home.unlock()
+    except PassphraseError:
+        if not console.has_keyboard():
+            raise
+    prompt = f"Passphrase for {home.public_key().address}"
+    for _ in range(_TRIES - 1):
+        try:
+            return home.unlock(get(prompt), remember=True)
+        except PassphraseError:
+            console.say("That is not the passphrase.")
+    return home.unlock(get(prompt), remember=True)

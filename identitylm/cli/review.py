@@ -1,0 +1,77 @@
+"""Showing a proposal to the writer, and taking their answer."""
+
+import re
+
+import click
+
+from identitylm import Edit, IdentityLMError, Proposal
+from identitylm.cli import console
+from identitylm.text.display import one_line, visible
+
+_CONTEXT = 30
+_LONGEST_UNCHANGED = 600
+
+
+def listing(proposal: Proposal) -> list[str]:
+    """One line for each change, with a few words around it."""
+    text, lines = proposal.original, []
+    for number, change in enumerate(proposal.changes, 1):
+        if change in proposal.added:
+            lines.append(f"{number:3}. added: {one_line(change.after)}")
+            continue
+        left = re.sub(r"^\S*\s", "", text[max(change.start - _CONTEXT, 0) : change.start], count=1)
+        left = text[: change.start] if change.start <= _CONTEXT else left
+        right = text[change.end : change.end + _CONTEXT]
+        right = right.rpartition(" ")[0] if len(right) == _CONTEXT else right
+        shown = visible(left) + _marked(change) + visible(right)
+        lines.append(f"{number:3}. {' '.join(shown.split())}")
+    return lines
+
+
+def word_diff(proposal: Proposal) -> str:
+    """The text with each change marked and numbered in place."""
+    parts, position = [], 0
+    for number, change in enumerate(proposal.changes, 1):
+        parts += [_shortened(proposal.original[position : change.start]), _marked(change)]
+        parts.append(click.style(f"({number})", bold=True))
+        position = change.end
+    return "".join([*parts, _shortened(proposal.original[position:])]).strip()
+
+
+def ask(proposal: Proposal) -> list[Edit]:
+    """Return the changes that the writer rejects: none if they accept all."""
+    changes = proposal.changes
+    console.say(f"\n{word_diff(proposal)}\n")
+    while True:
+        answer = console.ask("Accept all (y), reject some (their numbers), or quit (q)? ").lower()
+        if answer in ("y", "yes"):
+            return []
+        if answer in ("q", "quit", "n", "no"):
+            raise IdentityLMError(
+                "not signed, as you chose", "--pad code changes none of your words"
+            )
+        numbered = {str(number): change for number, change in enumerate(changes, 1)}
+        picked = answer.replace(",", " ").split()
+        if picked and all(number in numbered for number in picked):
+            return [numbered[number] for number in dict.fromkeys(picked)]
+        console.say(f"Type y, q, or numbers from 1 to {len(changes)}, such as: 1 {len(changes)}")
+
+
+def _marked(change: Edit) -> str:
+    space = "" if change.before.strip() and change.after.strip() else _lead(change)
+    before, after = (visible(words.removeprefix(space)) for words in (change.before, change.after))
+    removed = click.style(f"[-{before}-]", fg="red") if before else ""
+    added = click.style(f"{{+{after}+}}", fg="green") if after else ""
+    return visible(space) + removed + added
+
+
+def _lead(change: Edit) -> str:
+    words = change.before + change.after
+    return words[: len(words) - len(words.lstrip())]
+
+
+def _shortened(unchanged: str) -> str:
+    half = _LONGEST_UNCHANGED // 2
+    if len(unchanged) > 2 * _LONGEST_UNCHANGED:
+        return f"{visible(unchanged[:half])}\n[... unchanged ...]\n{visible(unchanged[-half:])}"
+    return visible(unchanged)

@@ -1,0 +1,85 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from identitylm import Home, Identity
+from identitylm.keys.journal import Journal
+from identitylm.wording.judge import default_judge
+
+PASSPHRASE = "table lantern river"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _keep_away_from_the_users_keys(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("IDENTITYLM_")]:
+            patch.delenv(name)
+        patch.setenv("IDENTITYLM_HOME", str(tmp_path_factory.mktemp("unused")))
+        patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        yield
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """Three homes, each with the others as contacts. Tests that change a home copy it first."""
+    folder = tmp_path_factory.mktemp("people")
+    homes = {name: Home(folder / name) for name in ("sam", "dana", "eve")}
+    keys = {
+        name: home.create(f"{name}@example.org", name.title(), passphrase=PASSPHRASE)
+        for name, home in homes.items()
+    }
+    for name, home in homes.items():
+        for other in keys.keys() - {name}:
+            home.contacts.add(keys[other].public)
+    return {name: (homes[name], keys[name]) for name in homes}
+
+
+@pytest.fixture
+def sam(people, tmp_path):
+    """The signer, with an empty journal."""
+    return Identity(people["sam"][1].key, Journal(tmp_path / "journal.sqlite"))
+
+
+@pytest.fixture(scope="session")
+def dana(people):
+    return people["dana"][1]
+
+
+@pytest.fixture(scope="session")
+def eve(people):
+    return people["eve"][1]
+
+
+@pytest.fixture(scope="session")
+def judge():
+    return default_judge()
+
+
+@pytest.fixture
+def cli(people, tmp_path):
+    """Run the command as one of the people, or in a home of its own, with no terminal."""
+
+    def run(*arguments, who="sam", stdin=b"", prelude="", **variables):
+        home = people[who][0].folder if who in people else tmp_path / who
+        env = {"IDENTITYLM_HOME": str(home), "IDENTITYLM_PASSPHRASE": PASSPHRASE, **variables}
+        program = f"{prelude}\nfrom identitylm.cli import main; main()"
+        result = subprocess.run(
+            [sys.executable, "-c", program, *map(str, arguments)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            env={name: value for name, value in (os.environ | env).items() if value is not None},
+            cwd=tmp_path,
+            capture_output=True,
+        )
+        result.out, result.err = result.stdout.decode(), result.stderr.decode()
+        assert "Traceback" not in result.err
+        return result
+
+    return run

@@ -1,0 +1,76 @@
+import random
+from dataclasses import dataclass
+from itertools import product
+
+import pytest
+
+from identitylm.schemes import addressed
+from identitylm.search import middle
+
+
+@dataclass
+class Listed:
+    costs: dict
+
+    @property
+    def count(self):
+        return len(self.costs)
+
+    @property
+    def highest_cost(self):
+        return max(self.costs.values())
+
+    def at_cost(self, cost):
+        return [wording for wording, own in self.costs.items() if own == cost]
+
+
+def made_up(seed, sizes):
+    draw = random.Random(seed)
+    return [
+        Listed({f"Unit {seed} {i} {n}.": n and draw.randrange(6) for n in range(size)})
+        for i, size in enumerate(sizes)
+    ]
+
+
+def worded(units, chosen):
+    return [unit.at_cost(cost)[place] for unit, (cost, place) in zip(units, chosen, strict=True)]
+
+
+def is_valid(channel, wordings, level):
+    return channel.is_valid(addressed.digests(" ".join(wordings)), level)
+
+
+@pytest.fixture
+def channel(sam, dana):
+    return addressed.Channel.for_signing(sam.key, dana.public)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_it_finds_the_cheapest_wording_that_brute_force_finds(channel, seed):
+    units = made_up(seed, [[3, 4, 1, 5, 2, 3], [300], [1, 20, 1, 20]][seed % 3])
+    costs = [
+        sum(cost for _, cost in picks)
+        for picks in product(*(unit.costs.items() for unit in units))
+        if is_valid(channel, [wording for wording, _ in picks], 8)
+    ]
+    chosen = middle.search(channel, units, 8, lambda pair: True, wanted_hits=1000)
+    assert (chosen is None) == (not costs)
+    if costs:
+        assert is_valid(channel, worded(units, chosen), 8)
+        assert sum(cost for cost, _ in chosen) == min(costs)
+
+
+@pytest.mark.parametrize("sizes", [[8] * 13, [64, 64, 64, 64, 64, 8, 8, 1], [2] * 300])
+def test_it_solves_32_bits_with_even_and_lopsided_halves(channel, sizes):
+    units = made_up(0, sizes)
+    chosen = middle.search(channel, units, 32, lambda pair: True)
+    assert is_valid(channel, worded(units, chosen), 32)
+
+
+def test_it_passes_over_what_the_journal_forbids(channel):
+    units, taken = made_up(1, [16] * 6), []
+    for _ in range(5):
+        chosen = middle.search(channel, units, 16, lambda pair: pair not in taken)
+        digests = addressed.digests(" ".join(worded(units, chosen)))
+        taken.append(addressed.journal_pair(*channel.masked_halves(digests)))
+    assert len(set(taken)) == 5

@@ -1,0 +1,64 @@
+import json
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+
+from identitylm import DamagedKeyError, Home, PassphraseError, PublicKey
+from identitylm.schemes import addressed
+from identitylm.text.standard import units
+
+VECTORS = Path(__file__).parent.parent / "spec" / "vectors"
+WORDS, KEYS, ADDRESSED = (
+    json.loads((VECTORS / f"{name}.json").read_text()) for name in ("words-1", "keys", "addressed")
+)
+
+
+def cases(vectors):
+    return pytest.mark.parametrize("case", vectors["cases"], ids=lambda case: case["name"])
+
+
+def channel_of(case):
+    signer, verifier = (ADDRESSED["keys"][case[role]] for role in ("signer", "verifier"))
+    theirs, ours = PublicKey.from_text(signer["public"]), PublicKey.from_text(verifier["public"])
+    private = X25519PrivateKey.from_private_bytes(bytes.fromhex(verifier["x25519_secret"]))
+    secret = private.exchange(X25519PublicKey.from_public_bytes(theirs.x25519))
+    return addressed.Channel(secret, theirs, ours, case["context"])
+
+
+@cases(WORDS)
+def test_words(case):
+    assert units(case["text"]) == case["units"]
+
+
+@cases(KEYS)
+def test_keys(case, tmp_path):
+    def read():
+        if case["kind"] == "public key":
+            return PublicKey.from_text(case["text"])
+        if case["kind"] == "backup":
+            (tmp_path / "backup").write_text(case["text"])
+            return Home(tmp_path).restore(tmp_path / "backup", case["passphrase"]).public
+        (tmp_path / "secret.key").write_text(case["text"])
+        return Home(tmp_path).unlock(case["passphrase"]).public
+
+    if case["result"] == "ok":
+        assert read().digest.hex() == case["fingerprint"]
+    else:
+        with pytest.raises(DamagedKeyError if case["result"] == "damaged" else PassphraseError):
+            read()
+
+
+@cases(ADDRESSED)
+def test_addressed(case):
+    digests = addressed.digests(case["text"])
+    assert channel_of(case).is_valid(digests, case["level"]) is case["valid"]
+
+
+def test_the_worked_example():
+    case, example = ADDRESSED["cases"][0], ADDRESSED["worked_example"]
+    channel, digests = channel_of(case), addressed.digests(case["text"])
+    assert [digest.hex() for digest in digests] == example["d"]
+    assert [channel.share(*pair).hex() for pair in enumerate(digests)] == example["P"]
+    tags = addressed.journal_pair(*channel.masked_halves(digests))
+    assert [tag.hex() for tag in tags] == example["journal tags"]
