@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
-from identitylm.search import middle
 from identitylm.text.standard import unit_spans
 from identitylm.wording.edits import Edit
 from identitylm.wording.padding import Padding, Prefixed, Wordings
@@ -51,9 +50,17 @@ class Layout:
         self._added = slice(len(head), len(head) + len(added))
         self.units: list[Wordings] = [*self._own[: len(head)], *added, *self._own[len(head) :]]
 
+    def usable_bits(self, level: int) -> float:
+        # The search is imported late, here and below, to keep NumPy out of a verifier.
+        from identitylm.search import middle
+
+        return middle.usable_bits(self.units, level)
+
     def solve(
         self, channel: Channel, level: int, journal: Journal, progress: Callable[[float], None]
     ) -> Proposal | None:
+        from identitylm.search import middle
+
         padding = self._padding
         hits = 1 if padding and padding.kind == "code" else _WANTED_HITS
         chosen = middle.search(

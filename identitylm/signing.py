@@ -13,7 +13,6 @@ from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
 from identitylm.proposals import Layout, Proposal
 from identitylm.schemes import addressed
-from identitylm.search.middle import usable_bits
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 from identitylm.wording import code, courtesy
 from identitylm.wording.candidates import Reading
@@ -88,6 +87,9 @@ class Draft:
 
     def propose(self) -> Proposal:
         """Find the fewest and safest changes that sign the text, or raise NoRoomError."""
+        if self._is_signed_already():
+            self._proposal = Proposal(self._text, (), ())
+            return self._proposal
         searching = partial(self._progress, "searching")
         for layout, padding in self._layouts():
             if proposal := layout.solve(self._channel, self._level, self._journal, searching):
@@ -122,12 +124,18 @@ class Draft:
                 "the signed text failed its own check, so it was not released",
                 "this is a fault in IdentityLM; --pad code may avoid it",
             )
-        if not self._journal.record(addressed.journal_pair(*self._channel.masked_halves(digests))):
+        if not self._journal.record(self._channel.journal_pair(digests)):
             raise ConflictError(
                 "a nearly identical text was signed in the meantime", "sign this one again"
             )
         notes = tuple(self.notes)
         return Signed(text, proposal.edits, proposal.added, proposal.padding, self._level, notes)
+
+    def _is_signed_already(self) -> bool:
+        digests = addressed.digests(self._text)
+        return self._channel.is_valid(digests, self._level) and self._journal.allows(
+            self._channel.journal_pair(digests)
+        )
 
     def _current(self) -> Proposal:
         if self._proposal is None:
@@ -144,8 +152,6 @@ class Draft:
 
     def _layouts(self) -> Iterator[tuple[Layout, Padding | None]]:
         text = self._text
-        if self._channel.is_valid(addressed.digests(text), self._level):
-            yield Layout(text, []), None
         if self._pad != "code" and self._fill_room():
             yield Layout(text, self._room.options), None
             for padding in courtesy.paddings(self._reading) if self._pad == "auto" else ():
@@ -169,7 +175,7 @@ class Draft:
 
     def _no_room(self) -> NoRoomError:
         options = [] if self._pad == "code" else self._room.options
-        held = usable_bits(Layout(self._text, options).units, self._level)
+        held = Layout(self._text, options).usable_bits(self._level)
         # At exactly the level's bits one search in three fails, so some are always missing.
         missing = max(math.ceil(self._level - held), 1)
         helps = [f"write about {max(4 * missing, 10)} more words", "allow padding with --pad auto"]

@@ -72,5 +72,5 @@ def test_it_passes_over_what_the_journal_forbids(channel):
     for _ in range(5):
         chosen = middle.search(channel, units, 16, lambda pair: pair not in taken)
         digests = addressed.digests(" ".join(worded(units, chosen)))
-        taken.append(addressed.journal_pair(*channel.masked_halves(digests)))
+        taken.append(channel.journal_pair(digests))
     assert len(set(taken)) == 5

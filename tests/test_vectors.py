@@ -60,5 +60,5 @@ def test_the_worked_example():
     channel, digests = channel_of(case), addressed.digests(case["text"])
     assert [digest.hex() for digest in digests] == example["d"]
     assert [channel.share(*pair).hex() for pair in enumerate(digests)] == example["P"]
-    tags = addressed.journal_pair(*channel.masked_halves(digests))
+    tags = channel.journal_pair(digests)
     assert [tag.hex() for tag in tags] == example["journal tags"]

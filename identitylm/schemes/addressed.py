@@ -89,6 +89,9 @@ class Channel:
             halves[index % 2] ^= int.from_bytes(self.share(index, digest))
         return self.mask(0, halves[0].to_bytes(BLOCK)), self.mask(1, halves[1].to_bytes(BLOCK))
 
+    def journal_pair(self, unit_digests: Iterable[bytes]) -> Pair:
+        return journal_pair(*self.masked_halves(unit_digests))
+
     def is_valid(self, unit_digests: list[bytes], level: int) -> bool:
         even, odd = self.masked_halves(unit_digests)
         x = bytes(a ^ b for a, b in zip(even, odd, strict=True))

@@ -71,7 +71,7 @@ def _growing(*halves: Half) -> list[Half]:
 
 
 def _prefixes(blocks: Blocks, level: int) -> NDArray[np.uint32]:
-    return (blocks.view(">u4")[:, 0] >> 32 - level // 2).astype(np.uint32)
+    return blocks.view(">u4")[:, 0].astype(np.uint32) >> np.uint32(32 - level // 2)
 
 
 def _join(

@@ -73,7 +73,9 @@ class Reading:
         keys = sentence.keys
         new = set(words) - set(keys[first:last])
         nearby = keys[max(first - _ECHO_DISTANCE, 0) : last + _ECHO_DISTANCE]
-        echoes = any(len(word) > 3 and word != "that" and word in nearby for word in new)
+        echoes = any(
+            word.isalpha() and word in nearby for word in new - self.lexicon.words("@small")
+        )
         if echoes or not self.style.suits(new) or _is_squeezed(sentence, first, last):
             return None
         start, end, after = self._typed(sentence, first, last, words)

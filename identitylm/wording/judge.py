@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from identitylm.errors import ModelError
+from identitylm.text.standard import normal_form
 from identitylm.wording.edits import Edit
 from identitylm.wording.lexicon import DATA
 from identitylm.wording.signals import Signals
@@ -14,6 +15,10 @@ from identitylm.wording.signals import Signals
 MODEL = "HuggingFaceTB/SmolLM2-360M"
 REVISION = "f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
 WEIGHTS_FILE = DATA / "judge.json"
+
+
+def pair_name(edit: Edit) -> str:
+    return " > ".join(normal_form(words).lower() for words in (edit.before, edit.after))
 
 
 def features(edit: Edit, signals: Signals) -> dict[str, float]:

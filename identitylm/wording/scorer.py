@@ -49,7 +49,7 @@ class Scorer:
         source = {"revision": revision, "local_files_only": local_files_only}
         self._tokenizer = AutoTokenizer.from_pretrained(name, **source)
         model = AutoModelForCausalLM.from_pretrained(name, dtype=_dtype(self.device), **source)
-        self._model = model.to(self.device).eval()  # type: ignore[arg-type]
+        self._model = model.to(self.device).eval()
 
     @torch.inference_mode()
     def signals(self, text: str, edits: Sequence[Edit]) -> list[Signals]:

@@ -41,7 +41,9 @@ def courtesy_place(reading: Reading) -> tuple[int, str] | None:
         gap = line_break(text) * min(gap.count("\n"), 2)
     # After a colon or an unfinished line, a new sentence would be read as part of it.
     closed = _FULL_STOP.search(body[-9:]) or (start < len(own) and gap.count("\n") > 1)
-    if not closed or body.endswith((":", ",")) or not reading.protection.allows(*[len(body)] * 2):
+    in_quotation = len(re.findall('["“”]', body.rpartition("\n\n")[2])) % 2
+    protected = in_quotation or not reading.protection.allows(len(body), len(body))
+    if not closed or protected or body.endswith((":", ",")):
         return None
     return len(body), gap if "\n" in gap else " "
 

@@ -1,0 +1,86 @@
+"""Draw blind sheets of edits, and collect and count the labels that a model gives them."""
+
+import random
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from benchmarks import sheets
+from benchmarks.corpus import read_corpus
+from benchmarks.emails import read_results
+from benchmarks.sheets import Item
+from identitylm import Edit
+from identitylm.wording.candidates import Reading
+from identitylm.wording.judge import pair_name
+from identitylm.wording.lexicon import english
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+def offered(text: str) -> list[tuple[Edit, ...]]:
+    reading = Reading(text, english())
+    return [each.edits for sentence in reading.sentences for each in reading.candidates(sentence)]
+
+
+@main.command()
+@click.argument("corpus", type=Path)
+@click.argument("folder", type=Path)
+@click.option("--first", default=0, help="The first mail to read.")
+@click.option("--mails", default=1000)
+@click.option("--usual", default=6, help="How often a pair is drawn before it is thinned out.")
+def training(corpus: Path, folder: Path, first: int, mails: int, usual: int) -> None:
+    """Draw from all that the lexicon offers, with frequent pairs thinned out."""
+    texts, draw = read_corpus(corpus), random.Random(0)
+    items = [Item(n, edits) for n in range(first, first + mails) for edits in offered(texts[n])]
+    counts = Counter(pair_name(item.edits[0]) for item in items)
+    items = [i for i in items if draw.random() ** 2 < usual / counts[pair_name(i.edits[0])]]
+    sheets.write_sheets(folder, texts, items, 700)
+    print(f"{len(items)} of {counts.total()} edits, of {len(counts)} pairs")
+
+
+@main.command()
+@click.argument("corpus", type=Path)
+@click.argument("results", type=Path)
+@click.argument("folder", type=Path)
+@click.option("--edits", "count", default=1000)
+def room(corpus: Path, results: Path, folder: Path, count: int) -> None:
+    """Draw evenly from all edits that count as room in the RESULTS of `emails`."""
+    texts = read_corpus(corpus)
+    items = [
+        Item(number, edits)
+        for number, row in enumerate(read_results(results))
+        for accepted in [{Edit(**edit) for edit in row["room"]["edits"]}]
+        for edits in offered(texts[number])
+        if edits[0] in accepted
+    ]
+    sheets.write_sheets(folder, texts, random.Random(0).sample(items, count), 250)
+
+
+@main.command()
+@click.argument("folder", type=Path)
+@click.argument("labels", type=Path)
+def collect(folder: Path, labels: Path) -> None:
+    """Save the answers in FOLDER as a LABELS file."""
+    sheets.save(labels, sheets.read_answers(folder))
+
+
+@main.command()
+@click.argument("labels", type=Path)
+def count(labels: Path) -> None:
+    """Report the shares of a LABELS file."""
+    found = [set(item.label.split()) for item in sheets.load(labels)]
+    for name, faults in [
+        ("keep the meaning", {"meaning", "fact"}),
+        ("change no fact, negation, commitment or actor", {"fact"}),
+        ("read naturally", {"unnatural"}),
+    ]:
+        good = sum(faults.isdisjoint(label) for label in found)
+        print(f"{name}: {good} of {len(found)} ({good / len(found):.1%})")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+import random
+
+import pytest
+
+from identitylm.text.standard import units
+from identitylm.wording.candidates import Reading
+from identitylm.wording.courtesy import paddings
+from identitylm.wording.lexicon import english
+from identitylm.wording.signoff import courtesy_place
+
+BODY = "The plan is ready and I have sent it to the team."
+
+
+def closings(text):
+    return list(paddings(Reading(text, english())))
+
+
+def wordings(text):
+    draw = random.Random(0)
+    return [
+        draw.choice(unit.at_cost(draw.randint(0, unit.highest_cost)))
+        for padding in closings(text)
+        for unit in padding.units
+        for _ in range(5)
+    ]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "",
+        "\n",
+        "\n\nBest regards,\nSam Lee\nHead of Design\n555 0100",
+        "\nThanks.\nSam",
+        " Thanks, Sam",
+        "\n\nSam",
+        "\n-sam\n",
+        "\n\nCheers,\nSam\n\nP.S. The cake is in the fridge.",
+        "\n\nRegards,\nSam\n\nThis mail is for you alone, and you may not pass it on.",
+        "\n\n-- \nSam, who is at the desk",
+        "\n\n-----Original Message-----\nIs it ready?\n\nThanks,\nDana",
+    ],
+)
+def test_courtesy_goes_between_body_and_sign_off(rest):
+    position, _ = courtesy_place(Reading(BODY + rest, english()))
+    assert position == len(BODY)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "These are the people who will come:\nAnn\nBob",
+        'He told me this: "it is late and we have to go.',
+        "I am so sorry that your father passed away.",
+        "We hereby end the lease that you have with us.",
+        "Das ist der Plan, den wir am Montag besprochen haben.",
+    ],
+)
+def test_mail_that_courtesy_does_not_suit(text):
+    assert closings(text) == []
+
+
+def test_nothing_is_said_twice():
+    found = wordings(f"{BODY} Call me with any questions.\n\nThanks,\nSam")
+    assert found and not [w for w in found if "question" in w or "thank" in w.lower()]
+
+
+def test_each_sentence_is_one_unit_and_promises_nothing():
+    found = wordings(f"{BODY} Could you check it?")
+    assert len(found) > 50
+    for wording in found:
+        assert len(units(wording + " x")) == 2
+        assert not {"will", "I'll", "agree", "sorry", "happy", "can"} & set(wording.split())
+
+
+def test_a_formal_mail_stays_formal():
+    found = wordings(f"Dear Mr. Lee,\n\n{BODY}\n\nSincerely,\nSam")
+    assert found and not [w for w in found if "'" in w or "!" in w or "drop me" in w]
