@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from benchmarks.corpus import in_context, read_corpus
-from identitylm.wording import room
+from identitylm.wording import choices
 from identitylm.wording.candidates import Reading
 from identitylm.wording.lexicon import Lexicon
 
@@ -32,7 +32,7 @@ def main(
     for text in draw.sample(read_corpus(corpus), mails):
         reading = Reading(text, lexicon)
         found = [each for sentence in reading.sentences for each in reading.candidates(sentence)]
-        bits += room.bits(found)
+        bits += choices.bits(map(choices.Option.of, found))
         totals.update(words=len(text.split()), edits=len(found))
         for candidate in found:
             if re.search(only, f"{candidate.edit.before} → {candidate.edit.after}"):

@@ -6,6 +6,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,13 @@ class RememberingJudge(Judge):
 
     def __init__(self) -> None:
         super().__init__()
-        self._known: dict[tuple[str, tuple[Edit, ...]], list[float]] = {}
+        self._risks, self._agree = lru_cache(super().risks), lru_cache(super().agree)
 
     def risks(self, text: str, edits: Sequence[Edit]) -> list[float]:
-        key = text, tuple(edits)
-        if key not in self._known:
-            self._known[key] = super().risks(text, edits)
-        return self._known[key]
+        return self._risks(text, tuple(edits))
+
+    def agree(self, text: str, pairs: Sequence[tuple[Edit, Edit]]) -> list[bool]:
+        return self._agree(text, tuple(pairs))
 
 
 def read_results(folder: Path) -> list[dict[str, Any]]:

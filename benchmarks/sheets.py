@@ -23,7 +23,7 @@ class Item:
     mail: int
     edits: tuple[Edit, ...]
     label: str = ""
-    """One of ok, unnatural, meaning and fact. The last two may be followed by " unnatural"."""
+    """Either ok, or the faults found: fact, meaning, unnatural, and the lesser shade and stiff."""
 
 
 def write_sheets(folder: Path, texts: list[str], items: list[Item], size: int) -> None:
@@ -43,12 +43,13 @@ def write_sheets(folder: Path, texts: list[str], items: list[Item], size: int) -
 def read_answers(folder: Path) -> list[Item]:
     """Join the judges' answers-N.txt to the key. Every line must have been answered."""
     text = "\n".join(path.read_text() for path in folder.glob("answers-*.txt"))
-    answers = dict(re.findall(r"(?m)^(\d+) (ok|[MF]?[AB]|[MF])\s*$", text))
+    answers = dict(re.findall(r"(?m)^(\d+) (ok|[MFm]?[ABab]|[MFm])\s*$", text))
     items = []
     for number, entry in enumerate(json.loads((folder / "key.json").read_text())):
         answer = answers[str(number)]
-        faults = [name for letter, name in (("M", "meaning"), ("F", "fact")) if letter in answer]
-        faults += ["unnatural"] * (entry["side"] in answer)
+        side = entry["side"]
+        names = {"F": "fact", "M": "meaning", "m": "shade", side: "unnatural", side.lower(): "stiff"}
+        faults = [name for letter, name in names.items() if letter in answer]
         items.append(replace(_item(entry["item"]), label=" ".join(faults) or "ok"))
     return items
 

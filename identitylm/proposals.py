@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
 from identitylm.text.standard import unit_spans
+from identitylm.wording.choices import Option, edited_units
 from identitylm.wording.edits import Edit
 from identitylm.wording.padding import Padding, Prefixed, Wordings
-from identitylm.wording.room import Option, edited_units
 
 # More hits to choose from mean fewer and safer edits.
 _WANTED_HITS = 64

@@ -223,7 +223,8 @@ def capacity(
     room = Room(Reading(text, english(), _phrases(keep)), judge)
     room.fill(math.inf, progress)
     bits = sum(math.log2(unit.count) for unit in Layout(text, room.options).units)
-    return Capacity(len(text.split()), bits, tuple(o.candidate.edit for o in room.options))
+    edits = dict.fromkeys(option.edits[0] for option in room.options)
+    return Capacity(len(text.split()), bits, tuple(edits))
 
 
 def _phrases(keep: Iterable[str]) -> list[str]:

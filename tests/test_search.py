@@ -67,6 +67,15 @@ def test_it_solves_32_bits_with_even_and_lopsided_halves(channel, sizes):
     assert is_valid(channel, worded(units, chosen), 32)
 
 
+def test_the_choice_does_not_favour_low_leading_bits(channel):
+    def leading(seed):
+        units = [Listed({f"Unit {seed} {i} {n}.": 0 for n in range(300)}) for i in range(2)]
+        chosen = middle.search(channel, units, 12, lambda pair: True, wanted_hits=16)
+        return channel.masked_halves(addressed.digests(" ".join(worded(units, chosen))))[0][0]
+
+    assert 90 < sum(map(leading, range(100))) / 100 < 165
+
+
 def test_it_passes_over_what_the_journal_forbids(channel):
     units, taken = made_up(1, [16] * 6), []
     for _ in range(5):

@@ -10,9 +10,9 @@ from mails import LONG, MEDIUM, SHORT
 from identitylm import Edit, Judge, capacity
 from identitylm.text.standard import unit_spans, units
 from identitylm.wording.candidates import Reading
+from identitylm.wording.choices import Option, edited_units
 from identitylm.wording.edits import apply
 from identitylm.wording.lexicon import Lexicon, english
-from identitylm.wording.room import Option, edited_units
 
 
 def offered(text, lexicon=None):
@@ -138,7 +138,7 @@ def test_every_wording_keeps_units_and_line_breaks(seed):
     draw = random.Random(seed)
     words = MEDIUM.split()[draw.randrange(100) :][:40]
     text = "".join(word + draw.choice([" "] * 6 + ["  ", "\n", "\r\n", "\u00a0"]) for word in words)
-    options = [Option(candidate, 1) for candidate in offered(text)]
+    options = [Option.of(candidate) for candidate in offered(text)]
     pieces = edited_units(text, unit_spans(text), options)
     wordings = [draw.choice(unit.at_cost(2) or unit.at_cost(0)) for unit in pieces]
     assert [len(units(wording)) for wording in wordings] == [1] * len(wordings)
@@ -149,7 +149,7 @@ def test_every_wording_keeps_units_and_line_breaks(seed):
 def test_room_counts_exactly_the_wordings_that_can_be_listed():
     text = "I think that it is not very difficult, and we do not need additional help."
     found = offered(text)
-    (unit,) = edited_units(text, unit_spans(text), [Option(c, 1 + c.first % 3) for c in found])
+    (unit,) = edited_units(text, unit_spans(text), [Option.of(c, 1 + c.first % 3) for c in found])
     listed = [wording for cost in range(unit.highest_cost + 1) for wording in unit.at_cost(cost)]
     assert len(set(listed)) == len(listed) == unit.count > 50
     assert any(a.first <= b.last and b.first <= a.last for a, b in combinations(found, 2))
@@ -163,6 +163,17 @@ def test_the_model_turns_down_what_does_not_fit(judge):
     )
     good, bad = judge.risks(text, [fits, garbles])
     assert good < judge.highest_risk < bad
+
+
+def test_neighbouring_edits_are_judged_together(judge):
+    text = "We should discuss regarding costs, and I think that it is fine."
+
+    def edit(before, after):
+        return Edit(text.index(before), text.index(before) + len(before), before, after, "word")
+
+    clash = edit("discuss", "talk about"), edit("regarding", "about")
+    fit = edit("think", "believe"), edit(" that", "")
+    assert judge.agree(text, [clash, fit]) == [False, True]
 
 
 def test_batched_branches_score_as_whole_passages_do(judge):

@@ -23,7 +23,7 @@ def is_address(address: str) -> bool:
 def is_name(name: str) -> bool:
     return len(name) <= MAX_NAME and not any(
         character in "<>@" or unicodedata2.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp")
-        for character in name
+        for character in unicodedata2.normalize("NFKC", name)
         if character not in _JOINERS
     )
 

@@ -11,11 +11,11 @@ NAME = "words-1"
 
 INVISIBLE = "\u00ad\u200b\u2060\ufeff"
 SPACES = (
-    "\t\n\v\f\r \x85\xa0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\t\n\v\f\r \x85\xa0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
     "\u2028\u2029\u202f\u205f\u3000"
 )
 FOLDS = {
-    **dict.fromkeys("\u2018\u2019\u201a\u201b", "'"),
+    **dict.fromkeys("\u2018\u2019\u201b", "'"),
     **dict.fromkeys("\u201c\u201d\u201e\u201f", '"'),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
     "\u2026": "...",

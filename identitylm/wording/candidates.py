@@ -21,7 +21,7 @@ class Candidate:
     edit: Edit
     first: int
     last: int
-    """The text's tokens [first, last) change. Two edits must leave a token between them."""
+    """The text's tokens [first, last) change."""
     origin: str
     mark: Edit | None = None
     """The change of the sentence's last mark that goes with it, as when a request becomes a

@@ -8,22 +8,39 @@ from functools import cache
 
 from identitylm.errors import ModelError
 from identitylm.text.standard import normal_form
-from identitylm.wording.edits import Edit
-from identitylm.wording.lexicon import DATA
+from identitylm.wording.edits import Edit, apply
+from identitylm.wording.lexicon import DATA, english
+from identitylm.wording.sentences import split_words
 from identitylm.wording.signals import Signals
 
 MODEL = "HuggingFaceTB/SmolLM2-360M"
 REVISION = "f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
 WEIGHTS_FILE = DATA / "judge.json"
+# Two edits clash if together they lose this many nats more than they do apart.
+_CLASH = 1.5
 
 
 def pair_name(edit: Edit) -> str:
     return " > ".join(normal_form(words).lower() for words in (edit.before, edit.after))
 
 
-def features(edit: Edit, signals: Signals) -> dict[str, float]:
+def features(text: str, edit: Edit, signals: Signals) -> dict[str, float]:
+    """Besides the model's signals, the words themselves: some pairs are faulted more often."""
     measured = signals.features()
-    return {**measured, edit.kind: 1.0, f"{edit.kind} loss": measured["loss"]}
+    pair = pair_name(edit)
+    before, _, after = pair.partition(" > ")
+    left = split_words(text[max(edit.start - 30, 0) : edit.start].lower())[-1:]
+    right = split_words(text[edit.end : edit.end + 30].lower())[:1]
+    names = [edit.kind, pair, f"{before} >", f"> {after}"]
+    names += [f"{word} _ {pair}" for word in left if word in _common_words()]
+    names += [f"{pair} _ {word}" for word in right if word in _common_words()]
+    return {**measured, f"{edit.kind} loss": measured["loss"], **dict.fromkeys(names, 1.0)}
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    lists = "@subject", "@object", "@det", "@aux", "@prep", "@conj", "@wh", "@pause", "@english"
+    return frozenset(word.lower() for name in lists for word in english().words(name))
 
 
 class Judge:
@@ -59,11 +76,26 @@ class Judge:
     def risks(self, text: str, edits: Sequence[Edit]) -> list[float]:
         """Estimate for each edit the chance that a reader finds fault with it."""
         signals = self.scorer.signals(text, edits)
-        return [self._risk(features(*pair)) for pair in zip(edits, signals, strict=True)]
+        return [self._risk(features(text, *pair)) for pair in zip(edits, signals, strict=True)]
+
+    def agree(self, text: str, pairs: Sequence[tuple[Edit, Edit]]) -> list[bool]:
+        """Tell for each two edits side by side whether they read as well together as apart."""
+        joined = {(left, right): _joined(text, left, right) for left, right in pairs}
+        edits = sorted({*joined.values(), *(edit for pair in pairs for edit in pair)})
+        signals = self.scorer.signals(text, edits)
+        gain = {edit: own.gain for edit, own in zip(edits, signals, strict=True)}
+        return [gain[joined[a, b]] > gain[a] + gain[b] - _CLASH for a, b in pairs]
 
     def _risk(self, found: dict[str, float]) -> float:
-        score = self._bias + sum(self._weights[name] * value for name, value in found.items())
+        score = self._bias + sum(
+            self._weights.get(name, 0) * value for name, value in found.items()
+        )
         return (1 + math.tanh(score / 2)) / 2
+
+
+def _joined(text: str, left: Edit, right: Edit) -> Edit:
+    after = apply(text, [left, right], left.start, right.end)
+    return Edit(left.start, right.end, text[left.start : right.end], after, left.kind)
 
 
 @cache

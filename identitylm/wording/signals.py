@@ -18,13 +18,17 @@ class Signals:
     added: int
     removed: int
 
+    @property
+    def gain(self) -> float:
+        """How much likelier the passage is with the edit."""
+        return self.new + sum(self.new_sequel) - self.old - sum(self.old_sequel)
+
     def features(self) -> dict[str, float]:
         changes = [new - old for new, old in zip(self.new_sequel, self.old_sequel, strict=True)]
-        gain = self.new - self.old + sum(changes)
         likeness = self.likeness or (1.0,)
         return {
-            "loss": max(-gain, 0),
-            "gain": max(gain, 0),
+            "loss": max(-self.gain, 0),
+            "gain": max(self.gain, 0),
             "surprise": -self.new,
             "old_surprise": -self.old,
             "next_loss": max(-sum(changes[:1]), 0),
