@@ -4,12 +4,14 @@ import json
 import pickle
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.model_selection import GroupKFold
 
 from benchmarks import sheets
 from benchmarks.corpus import read_corpus
@@ -17,8 +19,8 @@ from identitylm import Edit, Judge
 from identitylm.wording.judge import WEIGHTS_FILE, features
 from identitylm.wording.signals import Signals
 
-# How many sound edits are worth giving up to avoid one with this fault.
-GRAVITY = {"ok": 1, "unnatural": 1, "meaning": 3, "fact": 6}
+# How much each fault counts against an edit, where a sound edit counts 1 for it.
+GRAVITY = {"stiff": 0.15, "shade": 0.3, "unnatural": 1, "meaning": 3, "fact": 6}
 LEAST_SEEN = 2
 
 
@@ -41,34 +43,39 @@ def measured(
     return known
 
 
+def fit(x: Any, gravity: NDArray[np.float64]) -> Any:
+    """Each edit enters twice, as faulty and as sound, so that a lesser fault counts in part."""
+    weights = np.concatenate([gravity, np.maximum(1 - gravity, 0)])
+    faulty = np.arange(len(weights)) < len(gravity)
+    model = LogisticRegression(C=0.5, solver="newton-cg")
+    return model.fit(x[np.arange(len(weights)) % len(gravity)], faulty, sample_weight=weights)
+
+
 @click.command(help=__doc__)
 @click.argument("corpus", type=Path)
 @click.argument("cache", type=Path)
-@click.option("--highest-risk", default=0.15, help="The risk above which an edit is dropped.")
+@click.option("--highest-risk", default=0.2, help="The risk above which an edit is dropped.")
 def main(corpus: Path, cache: Path, highest_risk: float) -> None:
     texts, items = read_corpus(corpus), sheets.load(sheets.LABELS / "training.jsonl")
     signals = measured(texts, items, cache)
     rows = [features(texts[i.mail], i.edits[0], signals[i.mail, i.edits[0]]) for i in items]
     seen = Counter(name for row in rows for name in row)
     vectors = DictVectorizer()
-    x = vectors.fit_transform(
-        {n: v for n, v in row.items() if seen[n] >= LEAST_SEEN} for row in rows
-    )
-    faulty = np.array([item.label != "ok" for item in items])
-    gravity = [max(GRAVITY[fault] for fault in item.label.split()) for item in items]
-    model = LogisticRegression(C=0.3, solver="newton-cholesky")
-    held_out = cross_val_predict(
-        model, x, faulty, groups=[item.mail for item in items], cv=GroupKFold(10),
-        method="predict_proba", params={"sample_weight": gravity},
-    )[:, 1]  # fmt: skip
-    for risk in (0.05, 0.1, 0.15, 0.2, 0.3, 1):
+    x = vectors.fit_transform({n: v for n, v in r.items() if seen[n] >= LEAST_SEEN} for r in rows)
+    gravity = np.array([max(GRAVITY.get(f, 0) for f in item.label.split()) for item in items])
+
+    held_out = np.zeros(len(items))
+    for known, unseen in GroupKFold(10).split(x, groups=[item.mail for item in items]):
+        held_out[unseen] = fit(x[known], gravity[known]).predict_proba(x[unseen])[:, 1]
+    for risk in (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 1):
         kept = [item.label for item, own in zip(items, held_out, strict=True) if own <= risk]
         shares = (f"{f} {sum(f in label for label in kept) / len(kept):.2%}" for f in GRAVITY)
-        print(f"up to {risk}: keeps {len(kept) / len(items):.0%};", ", ".join(shares))
-    model.fit(x, faulty, sample_weight=gravity)
+        print(f"risk up to {risk}: keeps {len(kept) / len(items):.0%};", ", ".join(shares))
+
+    model = fit(x, gravity)
     weights = dict(zip(vectors.feature_names_, model.coef_[0].round(3).tolist(), strict=True))
     fitted = {
-        "bias": round(model.intercept_[0], 3),
+        "bias": model.intercept_[0].round(3),
         "highest_risk": highest_risk,
         "weights": weights,
     }

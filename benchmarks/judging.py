@@ -1,7 +1,8 @@
 """Draw blind sheets of edits, and collect and count the labels that a model gives them."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -61,11 +62,15 @@ def room(corpus: Path, results: Path, folder: Path, count: int) -> None:
 
 
 @main.command()
-@click.argument("folder", type=Path)
 @click.argument("labels", type=Path)
-def collect(folder: Path, labels: Path) -> None:
-    """Save the answers in FOLDER as a LABELS file."""
-    sheets.save(labels, sheets.read_answers(folder))
+@click.argument("folders", type=Path, nargs=-1)
+def collect(labels: Path, folders: list[Path]) -> None:
+    """Save the answers in FOLDERS as a LABELS file. An edit has each fault that any judge found."""
+    faults: dict[Item, set[str]] = defaultdict(set)
+    for item in (item for folder in folders for item in sheets.read_answers(folder)):
+        faults[replace(item, label="")] |= set(item.label.split()) - {"ok"}
+    items = (replace(item, label=" ".join(sorted(own)) or "ok") for item, own in faults.items())
+    sheets.save(labels, items)
 
 
 @main.command()

@@ -48,7 +48,13 @@ def read_answers(folder: Path) -> list[Item]:
     for number, entry in enumerate(json.loads((folder / "key.json").read_text())):
         answer = answers[str(number)]
         side = entry["side"]
-        names = {"F": "fact", "M": "meaning", "m": "shade", side: "unnatural", side.lower(): "stiff"}
+        names = {
+            "F": "fact",
+            "M": "meaning",
+            "m": "shade",
+            side: "unnatural",
+            side.lower(): "stiff",
+        }
         faults = [name for letter, name in names.items() if letter in answer]
         items.append(replace(_item(entry["item"]), label=" ".join(faults) or "ok"))
     return items
