@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from identitylm.wording.edits import Edit, apply
+from identitylm.text.edits import Edit, apply
 
 
 def read_corpus(path: Path) -> list[str]:

@@ -59,7 +59,19 @@ def main(corpus: Path, results: Path, mails: int | None) -> None:
                     edit_counts.append(float(len(alone.edits)))
                 except NoRoomError:
                     edit_counts.append(math.inf)
-            print(json.dumps({"room": asdict(room), "signed": asdict(signed)}), file=output)
+            print(
+                json.dumps(
+                    {
+                        "room": asdict(room),
+                        "signed": {
+                            "text": signed.text,
+                            "edits": list(map(asdict, signed.edits)),
+                            "added": list(map(asdict, signed.added)),
+                        },
+                    }
+                ),
+                file=output,
+            )
 
     print(f"signed and verified: {totals['verified']} of {totals['mails']}")
     print(f"room: {bits / totals['words']:.3f} bits a word")

@@ -12,7 +12,7 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from identitylm import Edit
-from identitylm.wording.edits import apply
+from identitylm.text.edits import apply
 
 LABELS = Path(__file__).with_name("labels")
 _CONTEXT = 100

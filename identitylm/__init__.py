@@ -11,12 +11,16 @@ from identitylm.errors import (
     StorageError,
     UnknownKeyError,
 )
+from identitylm.explaining import explain
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Home, Identity
+from identitylm.mail.message import Message
+from identitylm.mail.sources import read_mailbox
 from identitylm.proposals import Proposal
 from identitylm.signing import Capacity, Draft, Signed, capacity, sign
-from identitylm.verifying import Status, Verdict, verify
-from identitylm.wording.edits import Edit
+from identitylm.text.edits import Edit
+from identitylm.verdicts import Finding, Reason, Status, Verdict
+from identitylm.verifying import Verifier, verify
 from identitylm.wording.judge import Judge
 
 __all__ = [
@@ -25,22 +29,28 @@ __all__ = [
     "DamagedKeyError",
     "Draft",
     "Edit",
+    "Finding",
     "Home",
     "Identity",
     "IdentityLMError",
     "InputError",
     "Judge",
+    "Message",
     "ModelError",
     "NoRoomError",
     "PassphraseError",
     "Proposal",
     "PublicKey",
+    "Reason",
     "Signed",
     "Status",
     "StorageError",
     "UnknownKeyError",
     "Verdict",
+    "Verifier",
     "capacity",
+    "explain",
+    "read_mailbox",
     "sign",
     "verify",
 ]

@@ -31,13 +31,14 @@ def read(path: Path, limit: int) -> bytes:
         return read_stream(stream, limit)
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encoding: str = "utf-8") -> str:
     try:
-        return data.decode()
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"this is not UTF-8 text: line {line} has the byte 0x{data[error.start]:02X}",
+            f"this is not {encoding.upper()} text: line {line} has the byte "
+            f"0x{data[error.start]:02X}",
             "save it as plain text in the UTF-8 encoding",
         ) from error
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
+from identitylm.text.edits import Edit
 from identitylm.text.standard import unit_spans
 from identitylm.wording.choices import Option, edited_units
-from identitylm.wording.edits import Edit
 from identitylm.wording.padding import Padding, Prefixed, Wordings
 
 # More hits to choose from mean fewer and safer edits.
@@ -36,16 +36,20 @@ class Proposal:
 
 
 class Layout:
-    """The units of a text with its padding in place, each with its wordings."""
+    """The units of text[start:] with its padding in place, each with its wordings."""
 
-    def __init__(self, text: str, options: list[Option], padding: Padding | None = None) -> None:
-        self._text, self._padding = text, padding
+    def __init__(
+        self, text: str, start: int, options: list[Option], padding: Padding | None = None
+    ) -> None:
+        self._text, self.padding = text, padding
         position = padding.position if padding else len(text)
-        head = unit_spans(text[:position])
+        head, tail = (
+            [(first + left, first + right) for left, right in unit_spans(text[first:last])]
+            for first, last in ((start, position), (position, len(text)))
+        )
         added = list(padding.units) if padding else []
         if added and len(unit_spans(text[head[-1][0] : position] + " x")) == 1:
             added[0] = Prefixed(text[head.pop()[0] : position], added[0])
-        tail = [(position + start, position + end) for start, end in unit_spans(text[position:])]
         self._own = edited_units(text, head + tail, options)
         self._added = slice(len(head), len(head) + len(added))
         self.units: list[Wordings] = [*self._own[: len(head)], *added, *self._own[len(head) :]]
@@ -61,7 +65,7 @@ class Layout:
     ) -> Proposal | None:
         from identitylm.search import middle
 
-        padding = self._padding
+        padding = self.padding
         hits = 1 if padding and padding.kind == "code" else _WANTED_HITS
         chosen = middle.search(
             channel, self.units, level, journal.allows, wanted_hits=hits, progress=progress

@@ -1,24 +1,27 @@
 """Signing: text -> protected spans -> wordings with costs -> search -> review -> verify."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Literal, get_args
 
 from identitylm.errors import ConflictError, IdentityLMError, InputError, ModelError, NoRoomError
+from identitylm.examining import examine
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
+from identitylm.mail.message import Message
+from identitylm.outgoing import Outgoing
 from identitylm.proposals import Layout, Proposal
 from identitylm.schemes import addressed
-from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
+from identitylm.text.edits import Edit
+from identitylm.verdicts import Status
 from identitylm.wording import code, courtesy
 from identitylm.wording.candidates import Reading
-from identitylm.wording.edits import Edit, apply
+from identitylm.wording.choices import Option
 from identitylm.wording.judge import Judge
-from identitylm.wording.lexicon import english
 from identitylm.wording.padding import Padding
 from identitylm.wording.protect import find_phrase
 from identitylm.wording.room import Room
@@ -29,7 +32,6 @@ Progress = Callable[[str, float], None]
 
 # Room beyond this many times the level would save less than one edit for each doubling.
 _AMPLE = 4
-_TABLE_ROW = re.compile(r"(?m)^.*?[\w%)](?: {3}|\t)[ \t]*+\S")
 
 
 def _quiet(stage: str, share: float) -> None:
@@ -38,12 +40,18 @@ def _quiet(stage: str, share: float) -> None:
 
 @dataclass(frozen=True)
 class Signed:
-    text: str = field(repr=False)
+    message: Message
+    """In the form that the draft had."""
     edits: tuple[Edit, ...] = field(repr=False)
     added: tuple[Edit, ...] = field(repr=False)
     padding: str
     level: int
     notes: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        """What the reader will see."""
+        return self.message.text
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Draft:
 
     def __init__(
         self,
-        text: str,
+        draft: str | Message,
         signer: Identity,
         *,
         to: PublicKey,
@@ -68,21 +76,27 @@ class Draft:
         keep: Iterable[str] = (),
         level: int = addressed.DEFAULT_LEVEL,
         context: str = "",
+        cover: Iterable[str | Path] = (),
         judge: Judge | None = None,
         progress: Progress = _quiet,
     ) -> None:
-        check_text(text, MAX_SIGNED_CHARACTERS)
         addressed.check_level(level)
         if pad not in get_args(Pad):
             raise InputError(f"there is no padding {pad!r}", "choose auto, none or code")
-        self._text, self._pad, self._keep, self._level = text, pad, _phrases(keep), level
+        self._outgoing = Outgoing(draft, cover)
+        self._text = self._outgoing.text
+        self._pad, self._keep, self._level = pad, _phrases(keep), level
         self._journal = signer.journal
         self._channel = addressed.Channel.for_signing(signer.key, to, context)
         self._judge, self._progress = judge, progress
         self._rejected_topics: set[str] = set()
         self._proposal: Proposal | None = None
         self._topics: tuple[frozenset[str], ...] = ()
-        self.notes = list(_notes(text, self._keep))
+        absent = (phrase for phrase in self._keep if not find_phrase(self._text, phrase))
+        self.notes = [
+            *self._outgoing.warnings(),
+            *(f"The phrase to keep, {phrase!r}, is not in the text." for phrase in absent),
+        ]
         """What the writer should know, in sentences."""
 
     def propose(self) -> Proposal:
@@ -91,10 +105,10 @@ class Draft:
             self._proposal = Proposal(self._text, (), ())
             return self._proposal
         searching = partial(self._progress, "searching")
-        for layout, padding in self._layouts():
+        for layout in self._layouts():
             if proposal := layout.solve(self._channel, self._level, self._journal, searching):
                 self._proposal = proposal
-                self._topics = padding.topics if padding else ()
+                self._topics = layout.padding.topics if layout.padding else ()
                 return proposal
         raise self._no_room()
 
@@ -117,9 +131,13 @@ class Draft:
     def release(self) -> Signed:
         """Verify the last proposal, enter it in the journal, and return the signed text."""
         proposal = self._current()
-        text = apply(self._text, proposal.changes)
-        digests = addressed.digests(text)
-        if not self._channel.is_valid(digests, self._level):
+        message = self._outgoing.write(proposal.changes)
+        digests = addressed.digests(self._outgoing.signed_words(proposal.changes))
+        # The finished message is read back as its recipient will read it.
+        found = examine(message, lambda text: addressed.digests(text) == digests).status
+        if found not in (Status.SIGNED, Status.PARTIAL) or not self._channel.is_valid(
+            digests, self._level
+        ):
             raise IdentityLMError(
                 "the signed text failed its own check, so it was not released",
                 "this is a fault in IdentityLM; --pad code may avoid it",
@@ -129,10 +147,10 @@ class Draft:
                 "a nearly identical text was signed in the meantime", "sign this one again"
             )
         notes = tuple(self.notes)
-        return Signed(text, proposal.edits, proposal.added, proposal.padding, self._level, notes)
+        return Signed(message, proposal.edits, proposal.added, proposal.padding, self._level, notes)
 
     def _is_signed_already(self) -> bool:
-        digests = addressed.digests(self._text)
+        digests = addressed.digests(self._outgoing.own)
         return self._channel.is_valid(digests, self._level) and self._journal.allows(
             self._channel.journal_pair(digests)
         )
@@ -144,22 +162,23 @@ class Draft:
 
     @cached_property
     def _reading(self) -> Reading:
-        return Reading(self._text, english(), self._keep)
+        return self._outgoing.reading(self._keep)
 
     @cached_property
     def _room(self) -> Room:
         return Room(self._reading, self._judge)
 
-    def _layouts(self) -> Iterator[tuple[Layout, Padding | None]]:
-        text = self._text
+    def _layouts(self) -> Iterator[Layout]:
         if self._pad != "code" and self._fill_room():
-            yield Layout(text, self._room.options), None
+            yield self._layout(self._room.options)
             for padding in courtesy.paddings(self._reading) if self._pad == "auto" else ():
                 if all(map(self._rejected_topics.isdisjoint, padding.topics)):
-                    yield Layout(text, self._room.options, padding), padding
+                    yield self._layout(self._room.options, padding)
         if self._pad != "none" and "code" not in self._rejected_topics:
-            padding = code.padding(text, self._level)
-            yield Layout(text, [], padding), padding
+            yield self._layout([], code.padding(self._text, self._level))
+
+    def _layout(self, options: list[Option], padding: Padding | None = None) -> Layout:
+        return Layout(self._text, self._outgoing.start, options, padding)
 
     def _fill_room(self) -> bool:
         try:
@@ -175,7 +194,7 @@ class Draft:
 
     def _no_room(self) -> NoRoomError:
         options = [] if self._pad == "code" else self._room.options
-        held = Layout(self._text, options).usable_bits(self._level)
+        held = self._layout(options).usable_bits(self._level)
         # At exactly the level's bits one search in three fails, so some are always missing.
         missing = max(math.ceil(self._level - held), 1)
         helps = [f"write about {max(4 * missing, 10)} more words", "allow padding with --pad auto"]
@@ -190,7 +209,7 @@ class Draft:
 
 
 def sign(
-    text: str,
+    draft: str | Message,
     signer: Identity,
     *,
     to: PublicKey,
@@ -198,45 +217,41 @@ def sign(
     keep: Iterable[str] = (),
     level: int = addressed.DEFAULT_LEVEL,
     context: str = "",
+    cover: Iterable[str | Path] = (),
     judge: Judge | None = None,
     review: Callable[[Proposal], Iterable[Edit]] = lambda proposal: (),
     progress: Progress = _quiet,
 ) -> Signed:
     """Sign a text for one recipient. `review` returns the changes to reject, or none to accept."""
-    draft = Draft(
-        text, signer, to=to, pad=pad, keep=keep, level=level, context=context, judge=judge,
-        progress=progress,
+    work = Draft(
+        draft, signer, to=to, pad=pad, keep=keep, level=level, context=context, cover=cover,
+        judge=judge, progress=progress,
     )  # fmt: skip
     while True:
-        if rejected := list(review(draft.propose())):
-            draft.reject(rejected)
+        if rejected := list(review(work.propose())):
+            work.reject(rejected)
             continue
         with suppress(ConflictError):
-            return draft.release()
+            return work.release()
 
 
 def capacity(
-    text: str, *, keep: Iterable[str] = (), judge: Judge | None = None, progress: Progress = _quiet
+    draft: str | Message,
+    *,
+    keep: Iterable[str] = (),
+    judge: Judge | None = None,
+    progress: Progress = _quiet,
 ) -> Capacity:
     """Measure how many bits the wording of a text can hold."""
-    check_text(text, MAX_SIGNED_CHARACTERS)
-    room = Room(Reading(text, english(), _phrases(keep)), judge)
+    outgoing = Outgoing(draft)
+    room = Room(outgoing.reading(_phrases(keep)), judge)
     room.fill(math.inf, progress)
-    bits = sum(math.log2(unit.count) for unit in Layout(text, room.options).units)
+    bits = sum(
+        math.log2(unit.count) for unit in Layout(outgoing.text, outgoing.start, room.options).units
+    )
     edits = dict.fromkeys(option.edits[0] for option in room.options)
-    return Capacity(len(text.split()), bits, tuple(edits))
+    return Capacity(len(outgoing.own.split()), bits, tuple(edits))
 
 
 def _phrases(keep: Iterable[str]) -> list[str]:
     return [keep] if isinstance(keep, str) else list(keep)
-
-
-def _notes(text: str, keep: list[str]) -> Iterator[str]:
-    if len(_TABLE_ROW.findall(text)) > 1:
-        yield (
-            "The text seems to have a table aligned with spaces or tabs. Layout is not signed, "
-            "so a value could be moved to another column unnoticed."
-        )
-    for phrase in keep:
-        if not find_phrase(text, phrase):
-            yield f"The phrase to keep, {phrase!r}, is not in the text."

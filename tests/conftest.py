@@ -1,11 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from transit import BODY
 
-from identitylm import Home, Identity
+from identitylm import Home, sign, verify
 from identitylm.keys.journal import Journal
 from identitylm.wording.judge import default_judge
 
@@ -45,7 +48,7 @@ def people(tmp_path_factory):
 @pytest.fixture
 def sam(people, tmp_path):
     """The signer, with an empty journal."""
-    return Identity(people["sam"][1].key, Journal(tmp_path / "journal.sqlite"))
+    return replace(people["sam"][1], journal=Journal(tmp_path / "journal.sqlite"))
 
 
 @pytest.fixture(scope="session")
@@ -83,3 +86,26 @@ def cli(people, tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def text(people, dana):
+    """A mail that Sam has signed for Dana."""
+    return sign(BODY, people["sam"][1], to=dana.public, pad="code").text
+
+
+@pytest.fixture(scope="session")
+def check(dana):
+    """Dana's verdict on a message that should be Sam's."""
+    return lambda message, **options: verify(message, dana, signer="sam@example.org", **options)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -148,21 +148,21 @@ def test_a_second_key_for_a_contact_is_refused(home, dana):
     home.contacts.add(dana.public)
     with pytest.raises(InputError, match="another key"):
         home.contacts.add(SecretKey.generate("dana@example.org").public)
-    assert home.key_for("Dana <DANA@example.org>") == dana.public
+    assert home.unlock(PASSPHRASE).key_for("Dana <DANA@example.org>") == dana.public
 
 
 def test_a_contact_cannot_stand_in_for_the_owner(home):
     home.contacts.add(SecretKey.generate("sam@example.org").public)
-    assert home.key_for("sam@example.org") == home.public_key()
+    assert home.unlock(PASSPHRASE).key_for("sam@example.org") == home.public_key()
 
 
 def test_an_address_is_no_path(home):
     key = SecretKey.generate("a/b/c@example.org").public
     home.contacts.add(key)
-    assert home.key_for("a/b/c@example.org") == key
+    assert home.unlock(PASSPHRASE).key_for("a/b/c@example.org") == key
     assert all(path.is_file() for path in (home.folder / "contacts").iterdir())
     with pytest.raises(UnknownKeyError):
-        home.key_for("b/c@example.org")
+        home.unlock(PASSPHRASE).key_for("b/c@example.org")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import re
 import textwrap
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -16,9 +17,10 @@ from identitylm import (
     Status,
     capacity,
     sign,
-    signing,
     verify,
 )
+from identitylm.keys.journal import Journal
+from identitylm.mail import rewrite
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS
 from identitylm.text.standard import is_blank, units
 
@@ -118,7 +120,7 @@ def test_templated_mail_never_repeats_a_half(sam, dana):
 def test_a_half_taken_during_review_is_not_released(sam, dana, tmp_path):
     draft = Draft(SHORT, sam, to=dana.public)
     first = draft.propose()
-    twin = type(sam)(sam.key, type(sam.journal)(tmp_path / "twin"))
+    twin = replace(sam, journal=Journal(tmp_path / "twin"))
     sign(SHORT, twin, to=dana.public)
     ((even, _),) = twin.journal.pairs()
     sam.journal.record((even, b"another text"))
@@ -129,7 +131,7 @@ def test_a_half_taken_during_review_is_not_released(sam, dana, tmp_path):
 
 
 def test_a_result_that_does_not_verify_is_not_released(sam, dana, monkeypatch):
-    monkeypatch.setattr(signing, "apply", lambda text, edits: text)
+    monkeypatch.setattr(rewrite, "apply", lambda text, edits: text)
     with pytest.raises(IdentityLMError, match="not released"):
         sign("Pay now.", sam, to=dana.public, pad="code")
     assert sam.journal.pairs() == []

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from mails import LONG, MEDIUM, SHORT
 
 from identitylm import Edit, Judge, capacity
+from identitylm.text.edits import apply
 from identitylm.text.standard import unit_spans, units
 from identitylm.wording.candidates import Reading
 from identitylm.wording.choices import Option, edited_units
-from identitylm.wording.edits import apply
 from identitylm.wording.lexicon import Lexicon, english
 
 

@@ -1,22 +1,38 @@
 """Running one job over several files, with a status for each and one exit code for all."""
 
 import json
+import os
+import stat
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import click
 
-from identitylm import IdentityLMError, NoRoomError, files
+from identitylm import IdentityLMError, Message, NoRoomError, files
 from identitylm.cli import console
+from identitylm.mail import sources
+from identitylm.mail.limits import MAX_MESSAGE_BYTES
+from identitylm.mail.sources import Format, Loader
 from identitylm.text.limits import MAX_BYTES
 
 Result = dict[str, object]
-Job = Callable[[str], Result]
+Input = tuple[str, Loader]
+Job = Callable[[str, Loader], Result]
 
 STDIN = "-"
 # The most serious first: with several files, the first code here that any has is the exit code.
-_EXIT_CODES = {"error": 2, "unsigned": 1, "no-room": 1, "unknown": 4, "signed": 0, "measured": 0}
+_EXIT_CODES = {
+    "error": 2,
+    "unsigned": 1,
+    "quoted": 1,
+    "no-room": 1,
+    "unknown": 4,
+    "partial": 3,
+    "signed": 0,
+    "measured": 0,
+}
 
 files_argument = click.argument("names", metavar="[FILE]...", nargs=-1)
 json_option = click.option(
@@ -30,7 +46,15 @@ context_option = click.option(
 )
 
 
-def read_bytes(name: str, limit: int = MAX_BYTES) -> bytes:
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "eml", "html", "mbox"]),
+    help="What the input is, where its file name does not tell.",
+)
+
+
+def read_bytes(name: str, limit: int) -> bytes:
     if name != STDIN:
         return files.read(Path(name), limit)
     if sys.stdin.isatty():
@@ -39,11 +63,21 @@ def read_bytes(name: str, limit: int = MAX_BYTES) -> bytes:
         return files.read_stream(sys.stdin.buffer, limit)
 
 
-def read(name: str, limit: int = MAX_BYTES) -> str:
-    return files.decode(read_bytes(name, limit))
+def read(name: str, form: Format | None = None) -> Message:
+    if name != STDIN:
+        form = form or sources.file_format(Path(name))
+    data = read_bytes(name, MAX_BYTES if form == "text" else MAX_MESSAGE_BYTES)
+    if form is None:
+        redirected = name == STDIN and stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+        form = sources.apparent_format(data) if redirected else sources.pasted_format(data)
+    return sources.read(data, form)
 
 
-def run(names: Sequence[str], prepare: Callable[[], Job], *, as_json: bool) -> int:
+def inputs(names: Sequence[str], form: Format | None) -> Iterator[Input]:
+    return ((name, partial(read, name, form)) for name in names or [STDIN])
+
+
+def run(given: Iterable[Input], prepare: Callable[[], Job], *, as_json: bool) -> int:
     """An error in `prepare` is every file's error. One in the job stops that file alone."""
     statuses = set()
     try:
@@ -51,9 +85,9 @@ def run(names: Sequence[str], prepare: Callable[[], Job], *, as_json: bool) -> i
     except IdentityLMError as error:
         console.complain(error)
         job = _always(_failure(error))
-    for name in names or [STDIN]:
+    for name, load in given:
         try:
-            result = job(name)
+            result = job(name, load)
         except IdentityLMError as error:
             result = _failure(error)
             console.complain(error, "" if name == STDIN else name, str(result["status"]))
@@ -64,7 +98,7 @@ def run(names: Sequence[str], prepare: Callable[[], Job], *, as_json: bool) -> i
 
 
 def _always(result: Result) -> Job:
-    return lambda name: result
+    return lambda name, load: result
 
 
 def _failure(error: IdentityLMError) -> Result:

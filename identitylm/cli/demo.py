@@ -10,7 +10,6 @@ import click
 import identitylm
 from identitylm import Home, Identity, Proposal, Status
 from identitylm.cli import batch, console, review
-from identitylm.cli.verify import explain
 from identitylm.text.display import one_line, visible
 
 SAMPLE = Path(__file__).with_name("sample-mail.txt")
@@ -20,7 +19,7 @@ SAMPLE = Path(__file__).with_name("sample-mail.txt")
 @click.argument("file", default=str(SAMPLE))
 def demo(file: str) -> int:
     """Sign and check a sample mail, or FILE, with throw-away keys."""
-    text = batch.read(file)
+    text = batch.read(file).text
 
     def show(proposal: Proposal) -> list[identitylm.Edit]:
         progress.clear()
@@ -42,9 +41,8 @@ def demo(file: str) -> int:
     genuine = _check(signed.text, writer, reader)
     altered, change = _altered(signed.text)
     _heading(f"4. Someone {change}, and the reader checks that:")
-    return (
-        0 if (genuine, _check(altered, writer, reader)) == (Status.SIGNED, Status.UNSIGNED) else 1
-    )
+    caught = _check(altered, writer, reader) is not Status.SIGNED
+    return 0 if caught and genuine in (Status.SIGNED, Status.PARTIAL) else 1
 
 
 def _heading(line: str) -> None:
@@ -53,7 +51,7 @@ def _heading(line: str) -> None:
 
 def _check(text: str, writer: Identity, reader: Identity) -> Status:
     verdict = identitylm.verify(text, reader, signer=writer.public)
-    console.output(f"{verdict.status}: " + "\n  ".join(explain(verdict)))
+    console.output(identitylm.explain(verdict, brief=True))
     return verdict.status
 
 

@@ -39,7 +39,7 @@ def export() -> None:
 @click.argument("file")
 def import_(file: str) -> None:
     """Add a contact's public key from FILE (- for standard input)."""
-    key = PublicKey.from_text(batch.read(file, MAX_KEY_BYTES))
+    key = PublicKey.from_text(files.decode(batch.read_bytes(file, MAX_KEY_BYTES)))
     Home().contacts.add(key)
     console.say(f"Imported {_describe(key)}")
     console.say("Anyone can make a key for any address. Compare this fingerprint with its owner,")

@@ -1,5 +1,6 @@
 """The `sign` command."""
 
+import base64
 import re
 import sys
 from dataclasses import asdict
@@ -9,8 +10,9 @@ from typing import get_args
 import click
 
 import identitylm
-from identitylm import Edit, Home, InputError, Proposal, Signed, files
+from identitylm import Edit, Home, InputError, Message, Proposal, Signed, files
 from identitylm.cli import batch, console, passphrases, review
+from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
 from identitylm.signing import Pad
 from identitylm.text.display import one_line
@@ -33,8 +35,12 @@ _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
     "--bits", type=click.Choice(LEVELS), default=DEFAULT_LEVEL, show_default=True, help="Strength."
 )
 @batch.context_option
+@click.option(
+    "--cover", multiple=True, metavar="FILE", help="Sign this attachment too. Can be repeated."
+)
 @click.option("--yes", "-y", is_flag=True, help="Accept the edits without review.")
 @click.option("--out-dir", type=Path, metavar="DIR", help="Write each result here, by its name.")
+@batch.format_option
 @batch.json_option
 def sign(
     names: tuple[str, ...],
@@ -43,11 +49,13 @@ def sign(
     keep: tuple[str, ...],
     bits: int,
     context: str,
+    cover: tuple[str, ...],
     yes: bool,
     out_dir: Path | None,
+    form: Format | None,
     as_json: bool,
 ) -> int:
-    """Sign each FILE, or standard input, by changing a few words."""
+    """Sign each FILE (text, HTML or .eml), or standard input, by changing a few words."""
 
     def prepare() -> batch.Job:
         if len(names) > 1 and not (out_dir or as_json):
@@ -56,17 +64,19 @@ def sign(
             )
         if out_dir and batch.STDIN in (names or [batch.STDIN]):
             raise InputError("standard input has no name to keep", "leave out --out-dir")
-        home = Home()
-        home.public_key()
-        recipient = home.key_for(to)
-        identity = passphrases.unlock(home)
+        identity = passphrases.unlock(Home())
+        recipient = identity.key_for(to)
 
-        def job(name: str) -> batch.Result:
-            text = batch.read(name)
+        def job(name: str, load: Loader) -> batch.Result:
+            draft = load()
             target = out_dir / Path(name).name if out_dir else None
             if target:
                 files.refuse_existing(target)
-            elif not as_json and sys.stdout.isatty() and _TERMINAL_CONTROL.search(text):
+            elif (
+                not as_json
+                and sys.stdout.isatty()
+                and _TERMINAL_CONTROL.search(draft.to_bytes().decode(errors="replace"))
+            ):
                 raise InputError("the text has terminal control codes", "use --out-dir, or > FILE")
             with console.ProgressLine() as progress:
 
@@ -75,8 +85,8 @@ def sign(
                     return _decide(proposal, name, yes=yes)
 
                 signed = identitylm.sign(
-                    text, identity, to=recipient, pad=pad, keep=keep, level=bits, context=context,
-                    review=decide, progress=progress,
+                    draft, identity, to=recipient, pad=pad, keep=keep, level=bits, context=context,
+                    cover=cover, review=decide, progress=progress,
                 )  # fmt: skip
             result = _deliver(signed, target, as_json=as_json)
             for note in signed.notes:
@@ -86,7 +96,7 @@ def sign(
 
         return job
 
-    return batch.run(names, prepare, as_json=as_json)
+    return batch.run(batch.inputs(names, form), prepare, as_json=as_json)
 
 
 def _decide(proposal: Proposal, name: str, *, yes: bool) -> list[Edit]:
@@ -105,11 +115,12 @@ def _decide(proposal: Proposal, name: str, *, yes: bool) -> list[Edit]:
 
 
 def _deliver(signed: Signed, target: Path | None, *, as_json: bool) -> batch.Result:
+    data = signed.message.to_bytes()
     if target:
-        files.create(target, signed.text.encode())
+        files.create(target, data)
     elif not as_json:
-        unended = sys.stdout.isatty() and not signed.text.endswith("\n")
-        console.output(signed.text.encode(), end_line=unended)
+        unended = sys.stdout.isatty() and not data.endswith(b"\n")
+        console.output(data, end_line=unended)
     return {
         "status": "signed",
         "bits": signed.level,
@@ -117,8 +128,14 @@ def _deliver(signed: Signed, target: Path | None, *, as_json: bool) -> batch.Res
         "edits": [asdict(edit) for edit in signed.edits],
         "added": [edit.after.strip() for edit in signed.added],
         "notes": signed.notes,
-        **({"output": str(target)} if target else {"text": signed.text}),
+        **({"output": str(target)} if target else _inline(signed.message)),
     }
+
+
+def _inline(message: Message) -> batch.Result:
+    if isinstance(message.source, bytes):
+        return {"text": message.text, "eml": base64.b64encode(message.source).decode()}
+    return {"text": message.text, message.form: message.source}
 
 
 def _summary(signed: Signed) -> str:

@@ -1,19 +1,37 @@
 """The `verify` command."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import click
 
-import identitylm
-from identitylm import Home, Status, UnknownKeyError, Verdict
+from identitylm import (
+    Home,
+    IdentityLMError,
+    Message,
+    Verifier,
+    explaining,
+    read_mailbox,
+)
 from identitylm.cli import batch, console, passphrases
-from identitylm.keys.names import parse_address
+from identitylm.mail import sources
+from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
 from identitylm.text.display import one_line
 
 
 @click.command()
 @batch.files_argument
-@click.option("--from", "sender", required=True, metavar="ADDR", help="Who should have written it.")
+@click.option(
+    "--from",
+    "sender",
+    metavar="ADDR",
+    help="Who should have written it. For an .eml the default is its From address.",
+)
 @batch.context_option
+@click.option(
+    "--cover", multiple=True, metavar="FILE", help="A saved attachment to check. Can be repeated."
+)
 @click.option(
     "--bits",
     type=click.Choice(LEVELS),
@@ -21,51 +39,51 @@ from identitylm.text.display import one_line
     show_default=True,
     help="The lowest strength to accept.",
 )
+@batch.format_option
 @batch.json_option
-def verify(names: tuple[str, ...], sender: str, context: str, bits: int, as_json: bool) -> int:
-    """Check that a contact wrote each FILE, or standard input, for you."""
-
-    def report(name: str, status: str, lines: list[str], **more: object) -> batch.Result:
-        if not as_json:
-            subject = f"{one_line(name)}: " if len(names) > 1 else ""
-            console.output(f"{subject}{status}: " + "\n  ".join(lines))
-        return {
-            "status": status,
-            "signer": parse_address(sender),
-            "message": " ".join(lines),
-            **more,
-        }
+def verify(
+    names: tuple[str, ...],
+    sender: str | None,
+    context: str,
+    cover: tuple[str, ...],
+    bits: int,
+    form: Format | None,
+    as_json: bool,
+) -> int:
+    """Check who wrote each FILE (text, HTML, .eml, mbox or Maildir), or standard input."""
 
     def prepare() -> batch.Job:
-        home = Home()
-        try:
-            signer = home.key_for(sender)
-        except UnknownKeyError as error:
-            lines = [f"Nothing was checked: {error}.", f"To check, {error.hint}."]
-            return lambda name: report(name, "unknown", lines)
-        identity = passphrases.unlock(home)
+        verifier = Verifier(passphrases.unlock(Home()), context=context, level=bits, cover=cover)
 
-        def job(name: str) -> batch.Result:
-            text = batch.read(name)
-            verdict = identitylm.verify(text, identity, signer=signer, context=context, level=bits)
-            more = {"fingerprint": signer.fingerprint, "bits": bits}
-            return report(name, verdict.status, explain(verdict), **more)
+        def job(name: str, load: Loader) -> batch.Result:
+            verdict = verifier.verify(load(), signer=sender)
+            if as_json:
+                return explaining.as_json(verdict)
+            if len(names) > 1 or name not in (*names, batch.STDIN):
+                console.output(f"{one_line(name)}: {explaining.explain(verdict, brief=True)}")
+            else:
+                console.output(explaining.explain(verdict))
+            return {"status": verdict.status}
 
         return job
 
-    return batch.run(names, prepare, as_json=as_json)
+    return batch.run(_messages(names, form), prepare, as_json=as_json)
 
 
-def explain(verdict: Verdict) -> list[str]:
-    address = verdict.signer.address
-    if verdict.status is Status.SIGNED:
-        return [
-            f"{address} wrote every word of this text, for you.",
-            "Not covered: the subject, recipients, date, attachments and layout. It may be old.",
-            f"A guess passes this check once in {2**verdict.level:,} tries.",
-        ]
-    return [
-        f"No signature from {address} to you matched this text.",
-        "It was changed, not signed, or signed for another reader, context or strength.",
-        "Check that you copied all of it and no more. Before you act on it, ask them by phone.",
-    ]
+def _messages(names: tuple[str, ...], form: Format | None) -> Iterator[batch.Input]:
+    for name, load in batch.inputs(names, form):
+        path = Path(name)
+        try:
+            if name == batch.STDIN or (form or sources.file_format(path)) != "mbox":
+                yield name, load
+                continue
+            yield from ((f"{name}#{key}", load_one) for key, load_one in read_mailbox(path))
+        except IdentityLMError as error:
+            yield name, _failing(error)
+
+
+def _failing(error: IdentityLMError) -> Loader:
+    def load() -> Message:
+        raise error
+
+    return load

@@ -21,14 +21,20 @@ MAX_BACKUP_BYTES = 500_000_000
 
 @dataclass(frozen=True)
 class Identity:
-    """An unlocked key, with the journal that signing with it needs."""
+    """An unlocked key, with its owner's journal and contacts."""
 
     key: SecretKey
     journal: Journal
+    contacts: Contacts
 
     @property
     def public(self) -> PublicKey:
         return self.key.public
+
+    def key_for(self, address: str) -> PublicKey:
+        """Return a contact's key, or the owner's own for their own address."""
+        own = parse_address(address) == self.key.address
+        return self.public if own else self.contacts.get(address)
 
 
 class Home:
@@ -59,16 +65,14 @@ class Home:
         self.require_no_key()
         key = SecretKey.generate(address, name)
         self._store(key, passphrase)
-        return self.unlock(passphrase, remember=True) if remember else Identity(key, self._journal)
+        return (
+            self.unlock(passphrase, remember=True)
+            if remember
+            else Identity(key, self._journal, self.contacts)
+        )
 
     def public_key(self) -> PublicKey:
         return self._sealed().owner
-
-    def key_for(self, address: str) -> PublicKey:
-        """Return a contact's key, or the owner's own for their own address."""
-        if self.has_key() and (own := self.public_key()).address == parse_address(address):
-            return own
-        return self.contacts.get(address)
 
     def unlock(self, passphrase: str | None = None, *, remember: bool = False) -> Identity:
         """Open the secret key with the passphrase or, without one, through the keyring."""
@@ -85,7 +89,7 @@ class Home:
         key = _owned_key(sealed, sealed.open(file_key))
         if remember:
             system_keyring.remember(sealed, file_key)
-        return Identity(key, self._journal)
+        return Identity(key, self._journal, self.contacts)
 
     def lock(self) -> None:
         """Take the key out of the keyring, so that it needs its passphrase again."""
@@ -126,7 +130,7 @@ class Home:
                 self.contacts.add(contact)
         if not self.has_key():
             self._store(key, passphrase)
-        return Identity(key, self._journal)
+        return Identity(key, self._journal, self.contacts)
 
     def _make_folder(self) -> None:
         with files.reporting("create", self.folder):

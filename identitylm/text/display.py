@@ -2,7 +2,7 @@
 
 import re
 
-from identitylm.text.standard import INVISIBLE
+from identitylm.text.standard import INVISIBLE, normal_form
 
 _HIDDEN = re.compile(
     f"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2061-\u206f{INVISIBLE}"
@@ -13,6 +13,12 @@ _HIDDEN = re.compile(
 def visible(text: str) -> str:
     """Write control and direction characters as <U+XXXX>. Tabs and line breaks stay."""
     return _HIDDEN.sub(lambda match: f"<U+{ord(match[0]):04X}>", text.replace("\r\n", "\n"))
+
+
+def as_signed(text: str) -> str:
+    """Show the normal form, which is all that a signature binds, but keep the line breaks."""
+    lines = "\n".join(visible(normal_form(line)) for line in text.split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", lines).strip("\n")
 
 
 def one_line(text: str) -> str:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from identitylm.text.edits import Edit
 from identitylm.text.standard import unit_spans
-from identitylm.wording.edits import Edit
 from identitylm.wording.lexicon import Lexicon, Phrase, Rule
-from identitylm.wording.protect import Protection
+from identitylm.wording.protect import Protection, Span
 from identitylm.wording.sentences import Sentence, is_abbreviation, split_sentences
 from identitylm.wording.style import Style, space_before
 
@@ -35,12 +35,14 @@ class Candidate:
 class Reading:
     """One text as the lexicon sees it."""
 
-    def __init__(self, text: str, lexicon: Lexicon, keep: Iterable[str] = ()) -> None:
+    def __init__(
+        self, text: str, lexicon: Lexicon, keep: Iterable[str] = (), fixed: Iterable[Span] = ()
+    ) -> None:
         self.text = text
         self.lexicon = lexicon
         self.sentences = split_sentences(text)
         self.style = Style.of(text, self.sentences, lexicon)
-        self.protection = Protection(text, self.sentences, lexicon, keep)
+        self.protection = Protection(text, self.sentences, lexicon, keep, fixed)
 
     def candidates(self, sentence: Sentence) -> list[Candidate]:
         if not self.style.english:

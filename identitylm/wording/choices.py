@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from identitylm.text.edits import Edit, apply
 from identitylm.wording.candidates import Candidate
-from identitylm.wording.edits import Edit, apply
 
 # Each wording is hashed, so one unit offers at most this many, and this many characters in all.
 _MOST_WORDINGS, _MOST_CHARACTERS = 1 << 15, 1 << 24

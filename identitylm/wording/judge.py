@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from identitylm.errors import ModelError
+from identitylm.text.edits import Edit, apply
 from identitylm.text.standard import normal_form
-from identitylm.wording.edits import Edit, apply
 from identitylm.wording.lexicon import DATA, english
 from identitylm.wording.sentences import split_words
 from identitylm.wording.signals import Signals

@@ -11,14 +11,8 @@ Span = tuple[int, int]
 
 _REST_OF_PARAGRAPH = r"(?!\n[ \t\r]*\n)"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-HISTORY = re.compile(
-    r"""(?imx)
-      -{2,40}[ ]?(?:original[ ]message|forwarded[ ](?:message|by))
-    | ^begin[ ]forwarded[ ]message:
-    | ^on[ ].{4,200}(?:\n.{0,200})?wrote:\s{0,9}\n(?![\r\n]{0,9}>)
-    | ^from:[ ].{1,200}\n(?:sent|date|to):
-    """
-)
+# Quoted history that starts a line is found before the text gets here. This is for the rest.
+HISTORY = re.compile(r"(?i)-{2,40} ?(?:original message|forwarded (?:message|by))")
 SIGNATURE_RULE = re.compile(r"(?m)^--[ ]?\r?$")
 _PATTERNS = [
     re.compile(pattern)
@@ -47,11 +41,17 @@ _LONG_QUOTATION = re.compile(r'(?<!\S)["“](?=\S)[^"“”]*(?<=\S)["”](?!\w)
 
 class Protection:
     def __init__(
-        self, text: str, sentences: list[Sentence], lexicon: Lexicon, keep: Iterable[str] = ()
+        self,
+        text: str,
+        sentences: list[Sentence],
+        lexicon: Lexicon,
+        keep: Iterable[str],
+        fixed: Iterable[Span],
     ) -> None:
         # Even cells stand for the gaps between characters, so that insertions are caught too.
         self._cells = bytearray(2 * len(text) + 1)
         spans = [
+            *fixed,
             *_pattern_spans(text),
             *(span for sentence in sentences for span in _word_spans(sentence, lexicon)),
             *(span for phrase in keep for span in find_phrase(text, phrase)),

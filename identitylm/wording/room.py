@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
+from identitylm.text.edits import Edit
 from identitylm.wording.candidates import Candidate, Reading
 from identitylm.wording.choices import Option, bits
-from identitylm.wording.edits import Edit
 from identitylm.wording.judge import Judge, default_judge
 
 # An edit costs this much, and the riskiest that the judge lets pass twice as much.

@@ -10,7 +10,7 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from transformers.utils import logging
 
-from identitylm.wording.edits import Edit, apply
+from identitylm.text.edits import Edit, apply
 from identitylm.wording.signals import Signals
 
 _FOLLOWING = 5

@@ -21,7 +21,7 @@ _CLOSING = re.compile(
 _NAME = re.compile(
     r"[-~]{0,2} ?(?:[A-Z][\w'.-]*(?: [A-Z][\w'.-]*){0,2}(?=\s*(?:\n|\Z)|[ ,]+[A-Z(\d])|[a-z]+\s*\Z)"
 )
-_POSTSCRIPT = re.compile(r"(?m)^(?:P\.? ?S\b|Sent from my |Get Outlook for )")
+_POSTSCRIPT = re.compile(r"(?m)^(?:P\.? ?S\b|Covered file: |Sent from my |Get Outlook for )")
 _LINE_START = re.compile(r"(?m)^[ \t]*(?=\S)")
 _FULL_STOP = re.compile(r"[.!?][\"”')]*\Z")
 _LONGEST_SIGN_OFF = 600

@@ -13,7 +13,7 @@ class Edit:
     before: str
     after: str
     kind: str
-    """A kind from the lexicon, or "courtesy" or "code" for padding."""
+    """A kind from the lexicon, or "courtesy", "code" or "cover" for an addition."""
 
 
 def apply(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:

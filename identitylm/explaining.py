@@ -1,0 +1,148 @@
+"""A verdict in words for a reader with no training. All of it is safe to print on a terminal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from identitylm.text.display import as_signed, one_line
+from identitylm.verdicts import OUTCOMES, Finding, Reason, Status, Verdict
+
+_HEADLINES = {
+    Status.SIGNED: "{} wrote every word of this message, for you.",
+    Status.PARTIAL: "{} wrote part of this message. Anyone could have added the rest.",
+    Status.QUOTED: "Nothing shows that {} sent this. It only quotes or forwards their words.",
+    Status.UNSIGNED: "No signature from {} to you matched this message.",
+    Status.UNKNOWN: "Nothing was checked, because you have no key for {}.",
+}
+_ADVICE = {
+    Status.SIGNED: "",
+    Status.PARTIAL: "Rely on the signed words alone. Ask {} by phone before you act on the rest.",
+    Status.QUOTED: "Do not act on it as a message from {}. If you pasted it, paste only their own "
+    "words, from the mail that they sent you.",
+    Status.UNSIGNED: "Ask {} before you act on it, on a phone number that you already know.",
+    Status.UNKNOWN: "If you know {}, ask them for the output of `identitylm export` and run "
+    "`identitylm import` on it. Until then, treat this as unsigned.",
+}
+_FINDINGS = {
+    Reason.NO_MATCH: "It may be changed, cut short, not signed, or signed for another reader, "
+    "context or strength.",
+    Reason.PARTS_DISAGREE: "The message has a plain and a formatted version, and only one of them "
+    "has the signed words.",
+    Reason.WORDS_STRUCK_OUT: 'Signed words are struck out: "{text}"',
+    Reason.WORDS_RESTYLED: "Its formatting ({detail}) can hide, move or cover signed words. {text}",
+    Reason.COVER_DIFFERS: 'The file "{text}" is not the one that was signed. Do not use it.',
+    Reason.UNCOVERED_TEXT: "This text{flags}:",
+    Reason.OTHER_PART_TEXT: "This text, which only some mail programs show{flags}:",
+    Reason.HIDDEN_TEXT: "Hidden text{flags}:",
+    Reason.IMAGE: "A picture or other embedded content: {text}",
+    Reason.LINK_MISMATCH: 'Where the link "{text}" leads: {detail}',
+    Reason.ATTACHMENT: 'The file "{text}"',
+    Reason.COVER_MISSING: 'The signed file "{text}", which is not here. If you have it, check '
+    "again with --cover FILE.",
+    Reason.COVER_MATCHES: 'The file "{text}" is the one that was signed.',
+    Reason.LINK_UNWRAPPED: "A mail filter (Safe Links or URL Defense) rewrote a link. What is "
+    "signed "
+    "is the address inside it.",
+    Reason.SENDER_MISMATCH: 'Take care: the mail is from "{text}", not from {detail}.',
+    Reason.NAME_MISMATCH: 'Take care: the sender "{text}" looks like {detail}, but is another '
+    "address.",
+    Reason.REPLY_TO_MISMATCH: 'Take care: a reply would go to "{text}", not to {detail}.',
+}
+_SHOWN_IN_FULL = (Reason.UNCOVERED_TEXT, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
+_FLAGS = {"amount": "an amount of money", "account": "an account number", "link": "a link"}
+_MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 20, 40, 1000
+
+
+def headline(verdict: Verdict) -> str:
+    return _HEADLINES[verdict.status].format(_who(verdict))
+
+
+def advice(verdict: Verdict) -> str:
+    return _ADVICE[verdict.status].format(_who(verdict))
+
+
+def describe(finding: Finding) -> str:
+    flags = " and ".join(_FLAGS[flag] for flag in finding.flags)
+    return _FINDINGS.get(finding.reason, "").format(
+        text=_cut(one_line(finding.text)),
+        detail=_cut(one_line(finding.detail)),
+        flags=f" (TAKE CARE, it has {flags})" if flags else "",
+    )
+
+
+def explain(verdict: Verdict, *, brief: bool = False) -> str:
+    """What is not covered comes before what is. `brief` leaves out all that is always the same."""
+    uncovered = [f for f in verdict.findings if f.reason in OUTCOMES[Status.PARTIAL]]
+    lines = [f"{verdict.status}: {headline(verdict)}"]
+    others = (
+        describe(finding)
+        for finding in verdict.findings
+        if finding.reason not in OUTCOMES[Status.PARTIAL]
+    )
+    lines += [f"  {line}" for line in dict.fromkeys(others) if line][:_MOST_FINDINGS]
+    if uncovered:
+        lines += ["", "NOT SIGNED:"][brief:]
+        for finding in uncovered[:_MOST_FINDINGS]:
+            lines.append(f"  {describe(finding)}")
+            if finding.reason in _SHOWN_IN_FULL and not brief:
+                lines += _block(finding.text, "  ? ")
+        if len(uncovered) > _MOST_FINDINGS:
+            lines.append(f"  And {len(uncovered) - _MOST_FINDINGS} more; --json lists all.")
+    if brief:
+        return "\n".join(lines)
+    if verdict.signed_text:
+        lines += ["", f"Signed by {_who(verdict)}:", *_block(verdict.signed_text, "  | "), ""]
+        lines.append("A signature never covers the subject, recipients, date or layout, and an old")
+        lines.append(f"message can be sent again. A guess passes once in {verdict.odds:,} times.")
+    if verdict.status is not Status.SIGNED:
+        lines += ["", f"What to do: {advice(verdict)}"]
+    return "\n".join(lines)
+
+
+def _who(verdict: Verdict) -> str:
+    # Escaped, so that a letter of another script in a From address shows for what it is.
+    return _cut(ascii(verdict.address)[1:-1])
+
+
+def _cut(line: str) -> str:
+    more = len(line) - _LONGEST_LINE
+    return line if more <= 0 else f"{line[:_LONGEST_LINE]} [and {more:,} more characters]"
+
+
+def _block(text: str, margin: str) -> Iterator[str]:
+    """Every line gets the margin, so that no text can pass for a part of the verdict."""
+    lines = as_signed(text).split("\n")
+    for line in lines[:_MOST_LINES]:
+        for row in textwrap.wrap(_cut(line), 74, break_on_hyphens=False) or [""]:
+            yield f"{margin}{row}".rstrip()
+    if len(lines) > _MOST_LINES:
+        yield f"{margin}[and {len(lines) - _MOST_LINES:,} more lines]"
+
+
+def as_json(verdict: Verdict) -> dict[str, object]:
+    return {
+        "status": verdict.status,
+        "signer": verdict.address,
+        "fingerprint": verdict.signer.fingerprint if verdict.signer else None,
+        "message": headline(verdict),
+        "advice": advice(verdict),
+        "bits": verdict.level,
+        "tries": verdict.tries,
+        "odds": verdict.odds,
+        "signed": _offsets(verdict.signed_span) | {"text": verdict.signed_text}
+        if verdict.signed_span
+        else None,
+        "reasons": [
+            {
+                "code": f.reason,
+                **_offsets(f.span),
+                "text": f.text,
+                "detail": f.detail,
+                "flags": f.flags,
+            }
+            for f in verdict.findings
+        ],
+    }
+
+
+def _offsets(span: tuple[int, int] | None) -> dict[str, object]:
+    return dict(zip(("start", "end"), span or (None, None), strict=True))

@@ -1,0 +1,167 @@
+"""The styles that may apply to each element: from its tag, attributes, style sheets and `style`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+import tinycss2
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from identitylm.mail import css, limits
+
+Rule = tuple[str, str, bool]
+"""A property, its value, and whether that is !important."""
+
+_BY_TAG = {
+    **{tag: {"text-decoration": "line-through"} for tag in ("s", "strike", "del")},
+    **{tag: {"white-space": "pre"} for tag in ("pre", "xmp", "listing", "plaintext")},
+    "small": {"font-size": "smaller"},
+    "mark": {"color": "black", "background-color": "yellow"},
+}
+_FONT_SIZES = {"1": "10px", "2": "13px", "3": "16px", "4": "18px", "5": "24px", "6": "32px"}
+_FONT = re.compile(r"(?:(?:[a-z-]+|[1-9]00) )*?([\d.]+(?:[a-z]+|%)|0)(?: ?/ ?(\S+))? (.+)")
+_STATE = re.compile(
+    r"::[\w-]+|:(?:before|after|first-l\w+|hover|active|focus[\w-]*|visited|target)"
+)
+_HARMLESS_AT_RULES = ("page", "list", "charset", "namespace")
+_MOST_NESTING = 32
+
+
+class Cascade:
+    def __init__(self, tree: LexborHTMLParser, tags: int, sheets: list[tuple[str, bool]]) -> None:
+        """Each sheet comes with whether it applies only under some condition."""
+        self.overlay = ""
+        """Names anything in the sheets whose effect cannot be told."""
+        self._matched: dict[int, list[tuple[Rule, bool]]] = defaultdict(list)
+        size = sum(len(sheet) for sheet, _ in sheets)
+        limits.check(size, limits.MAX_STYLE_CHARACTERS, "characters of style sheets")
+        rules = [
+            rule
+            for sheet, conditional in sheets
+            for rule in self._rules(tinycss2.parse_stylesheet(_shallow(sheet)), conditional)
+        ]
+        work = tags * sum(len(declared) + selector.count(",") for selector, declared, _ in rules)
+        limits.check(work, limits.MAX_HTML_WORK * 5, "style declarations times tags")
+        for selector, declared, conditional in rules:
+            self._match(tree, selector, declared, conditional)
+
+    def declarations(
+        self, node_id: int, tag: str, attributes: Mapping[str, str | None]
+    ) -> css.Declarations:
+        if not attributes and tag not in _BY_TAG and node_id not in self._matched:
+            return ()
+        hints = _BY_TAG.get(tag, {}) | dict(_from_attributes(tag, attributes))
+        values: dict[str, list[str | None]] = {name: [value] for name, value in hints.items()}
+        forced: dict[str, list[str | None]] = defaultdict(list)
+        for (name, value, important), conditional in self._matched.get(node_id, ()):
+            # A program that drops style sheets shows the element as if the rule were not there.
+            # Only outright hiding is taken at its word, to report the hidden text as such.
+            certain = not conditional and (name, value) == ("display", "none")
+            values.setdefault(name, [] if certain else [None]).append(value)
+            forced[name] += [value] * important
+        inline: dict[str, list[str | None]] = defaultdict(list)
+        for name, value, _ in _inline(attributes.get("style") or ""):
+            inline[name].append(value)
+        values |= {name: own + forced[name] for name, own in inline.items()}
+        return tuple((name, tuple(dict.fromkeys(own))) for name, own in values.items())
+
+    def _rules(
+        self, nodes: Iterable[Any], conditional: bool
+    ) -> Iterator[tuple[str, tuple[Rule, ...], bool]]:
+        for node in nodes:
+            if node.type == "qualified-rule":
+                if declared := _declared(node.content):
+                    yield tinycss2.serialize(node.prelude).strip(), declared, conditional
+            elif node.type != "at-rule" or node.lower_at_keyword in _HARMLESS_AT_RULES:
+                continue
+            elif node.lower_at_keyword in ("media", "supports"):
+                yield from self._rules(tinycss2.parse_rule_list(node.content or []), True)
+            elif node.lower_at_keyword != "font-face" or _loads_a_font(node.content or []):
+                self.overlay = f"@{node.lower_at_keyword}"
+
+    def _match(
+        self, tree: LexborHTMLParser, selector: str, declared: tuple[Rule, ...], conditional: bool
+    ) -> None:
+        stateless = _STATE.sub(":not(x-none)", selector)
+        try:
+            nodes = tree.css(stateless)
+        except SelectolaxError:
+            self.overlay = "style sheet"
+            return
+        for node in nodes:
+            uncertain = conditional or stateless != selector
+            self._matched[node.mem_id] += [(rule, uncertain) for rule in declared]
+
+
+def _shallow(source: str) -> str:
+    depth = 0
+    for bracket in re.findall(r"[(\[{}\])]", source):
+        depth = max(depth + (1 if bracket in "([{" else -1), 0)
+        limits.check(depth, _MOST_NESTING, "levels of brackets in a style")
+    return source
+
+
+def _loads_a_font(content: list[Any]) -> bool:
+    """A loaded font can draw any letter as another. Word's @font-face rules only name fonts."""
+    return any(name == "src" for name, _, _ in _declared(content))
+
+
+@lru_cache(maxsize=1024)
+def _inline(style: str) -> tuple[Rule, ...]:
+    limits.check(len(style), limits.MAX_STYLE_CHARACTERS, "characters of style sheets")
+    return _declared(_shallow(style))
+
+
+def _declared(content: str | list[Any]) -> tuple[Rule, ...]:
+    rules: list[Rule] = []
+    for node in tinycss2.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True):
+        if node.type in ("qualified-rule", "at-rule"):
+            rules.append(("all", "nested rules", True))
+        elif node.type == "declaration" and not css.is_harmless(node.lower_name):
+            tokens = [token for token in node.value if token.type != "comment"]
+            value = " ".join(tinycss2.serialize(tokens).lower().split())
+            rules += [
+                (*pair, node.important) for pair in _longhands(node.lower_name, value) if value
+            ]
+    return tuple(rules)
+
+
+def _longhands(name: str, value: str) -> list[tuple[str, str]]:
+    if name == "background":
+        return [("background-color", value)]
+    if name == "font" and (font := _FONT.fullmatch(value[:300])):
+        return [
+            ("font-size", font[1]),
+            ("line-height", font[2] or "normal"),
+            ("font-family", font[3]),
+        ]
+    return [(name, value)]
+
+
+def _from_attributes(tag: str, attributes: Mapping[str, str | None]) -> Iterator[tuple[str, str]]:
+    if tag == "a" and "href" in attributes:
+        yield "color", "#00e"
+    for name, raw in attributes.items():
+        value = (raw or "").strip().lower()
+        color = "#" + value if re.fullmatch("[0-9a-f]{6}", value) else value
+        match tag, name:
+            case _, "hidden" | "popover":
+                yield "display", "none"
+            case ("font", "color") | ("body", "text") if value:
+                yield "color", color
+            case "body" | "table" | "thead" | "tbody" | "tfoot" | "tr" | "td" | "th", "bgcolor":
+                yield "background-color", color or "transparent"
+            case _, "background" if value:
+                yield "background-image", "url()"
+            case "font", "face":
+                yield "font-family", value
+            case "font", "size" if value in _FONT_SIZES:
+                yield "font-size", _FONT_SIZES[value]
+            case _, "dir":
+                yield "direction", "rtl" if value == "rtl" else "ltr"
+            case "table", "align" if value == "right":
+                yield "float", value
+            case ("ol" | "li", "type") | ("ol", "reversed") if value not in ("1", "disc"):
+                yield "list-style-type", "other"

@@ -1,0 +1,43 @@
+"""Signed lines that bind an attachment by its SHA-256 (spec/mail.md)."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from identitylm import files
+from identitylm.errors import InputError
+from identitylm.mail.parts import Attachment
+from identitylm.text.display import visible
+from identitylm.text.standard import normal_form
+
+LABEL = "Covered file:"
+_LINE = re.compile(
+    rf'(?<! > )(?<!>> ){LABEL} "(.{{1,300}}?)" SHA-256:((?: [0-9a-f]{{8}}){{8}})(?![0-9a-f])'
+)
+
+
+def of_files(paths: Iterable[str | Path]) -> list[Attachment]:
+    return [_of_file(Path(path)) for path in ([paths] if isinstance(paths, str) else paths)]
+
+
+def _of_file(path: Path) -> Attachment:
+    with files.reporting("read", path), path.open("rb") as stream:
+        return Attachment(path.name, hashlib.file_digest(stream, "sha256").hexdigest())
+
+
+def line(cover: Attachment) -> str:
+    text = f'{LABEL} "{cover.name}" SHA-256: {bytes.fromhex(cover.sha256).hex(" ", 4)}'
+    if visible(text) != text or "\n" in text or [c.sha256 for c in read(text)] != [cover.sha256]:
+        raise InputError(f"the file name {cover.name!a} cannot stand in a mail", "rename the file")
+    return text
+
+
+def read(signed_text: str) -> list[Attachment]:
+    """Return the files that a text covers. Those in its quotes were someone else's to cover."""
+    found = _LINE.findall(normal_form(signed_text))
+    return [Attachment(name, groups.replace(" ", "")) for name, groups in found]
+
+
+def same_name(one: Attachment, other: Attachment) -> bool:
+    return normal_form(one.name).casefold() == normal_form(other.name).casefold()

@@ -1,0 +1,218 @@
+"""The text that a reader sees in HTML, with marks for all that could deceive them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from identitylm.mail import css, limits
+from identitylm.mail.cascade import Cascade
+from identitylm.mail.page import Page
+from identitylm.mail.view import Kind, View
+
+
+def _tags(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_PARAGRAPHS = _tags("p h1 h2 h3 h4 h5 h6 blockquote table ul ol dl pre hr")
+_CELLS = _tags("td th")
+_BLOCKS = (_PARAGRAPHS | _CELLS) | _tags(
+    "html body div li dt dd tr thead tbody tfoot caption center address article aside section "
+    "header"
+    " footer main nav figure figcaption form fieldset details summary menu dir hgroup"
+)
+_EMPHASIS = _tags("b strong i em u")
+_UNSEEN = _tags("head title style meta base link")
+_PICTURES = _tags(
+    "img svg math video audio canvas object embed iframe frameset input button select textarea "
+    "meter"
+    " progress template"
+)
+_DOUBTFUL = _tags(
+    "bdo bdi marquee details dialog noscript noembed noframes datalist ruby rt rp legend tfoot "
+    "sup sub"
+    " option optgroup slot"
+)
+_NEVER_NESTED = _tags(
+    "p li dt dd tr td th tbody option br hr img meta link input col area base wbr source embed"
+)
+_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/<>]*)", re.S)
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+# Bullets, list numbers and ordinals' endings read the same however they are styled.
+_STYLE_PROOF = re.compile(r"\s*(?:[·•§®™]|st|nd|rd|th)?\s*")
+_LIST_MARKER = re.compile(r"\s*(?:[·•§o-]|\d{1,3}[.)]|[a-zA-Z][.)])?\s*")
+_CONDITION = re.compile(r"(?is)\[(if|endif)\b([^\]]*)\](?:>(.*)<!\[endif\])?")
+_OUTLOOK_STYLE = re.compile(r"(?is)<style[^<>]*>(.*?)(?:</style|\Z)")
+_NOT_SHOWN = re.compile(r"(?is)<(xml|style)\b.*?(?:</\1>|\Z)|<[^<>]*>|&nbsp;")
+
+
+@dataclass(frozen=True)
+class Rendering:
+    view: View
+    pieces: list[tuple[int, int, int]] = field(repr=False)
+    """Each run of text in the view: its start, its end, and how many characters that are not
+    white space come before it in the source's text."""
+
+
+def render(source: str) -> Rendering:
+    tags = _count_tags(source)
+    tree = LexborHTMLParser(source)
+    sheets = [(node.text(), "media" in node.attributes) for node in tree.css("style")]
+    for comment in re.findall(r"(?is)<!--\[if.*?(?:-->|\Z)", source):
+        sheets += [(sheet, True) for sheet in _OUTLOOK_STYLE.findall(comment)]
+    walk = _Walk(Cascade(tree, tags, sheets), mixed_directions=bool(_RIGHT_TO_LEFT.search(source)))
+    assert tree.root is not None
+    walk.visit(tree.root, css.Style(), 0)
+    return Rendering(walk.page.view(), walk.page.pieces)
+
+
+def _count_tags(source: str) -> int:
+    """Refuse deep nesting before the parser, whose time grows with depth, meets it."""
+    opened: Counter[str] = Counter()
+    tags = depth = work = 0
+    for tags, match in enumerate(_TAG.finditer(source), 1):
+        name = (match[2] or "br").lower()
+        if name not in _NEVER_NESTED and (not match[1] or opened[name]):
+            step = -1 if match[1] else 1
+            opened[name] += step
+            depth += step
+        work += depth
+        if tags > limits.MAX_HTML_TAGS or depth > limits.MAX_HTML_DEPTH:
+            break
+    limits.check(tags, limits.MAX_HTML_TAGS, "HTML tags")
+    limits.check(depth, limits.MAX_HTML_DEPTH, "levels of HTML")
+    limits.check(work, limits.MAX_HTML_WORK, "HTML tags times their depth")
+    return tags
+
+
+class _Walk:
+    def __init__(self, cascade: Cascade, *, mixed_directions: bool) -> None:
+        self.page = Page()
+        self._cascade = cascade
+        self._mixed_directions = mixed_directions
+        self._conditions: list[str] = []
+        self._numbers: list[int | None] = []
+        if cascade.overlay:
+            self.page.point(Kind.OVERLAY, cascade.overlay)
+
+    def visit(self, node: LexborNode, parent: css.Style, depth: int) -> None:
+        limits.check(depth, limits.MAX_HTML_DEPTH, "levels of HTML")
+        tag, attributes, page = node.tag or "", node.attributes, self.page
+        declarations = self._cascade.declarations(node.mem_id, tag, attributes)
+        if tag in _UNSEEN and tag != "head":
+            page.skip(node.text())
+            shown = any(name == "display" and set(v) - {None, "none"} for name, v in declarations)
+            loads = "stylesheet" in (attributes.get("rel") or "").lower()
+            if shown or loads or "refresh" in (attributes.get("http-equiv") or "").lower():
+                page.point(Kind.OVERLAY, f"<{tag}>")
+            return
+        if tag in _DOUBTFUL or (tag in ("thead", "caption") and _follows_a_row(node)):
+            declarations += ((f"<{tag}>", ("shown",)),)
+        style = css.styled(parent, tag in _BLOCKS, declarations)
+        if style.overlay and not style.removed:
+            page.point(Kind.OVERLAY, style.overlay)
+        if "url(" in str(declarations):
+            page.point(Kind.IMAGE, "background")
+        if tag == "script" or tag in _PICTURES:
+            page.skip(node.text())
+            page.point(Kind.IMAGE, attributes.get("alt") or f"<{tag}>")
+            return
+        if style.removed:
+            self._children(node, style, depth)
+            return
+        breaks = (tag not in _CELLS) + (tag in _PARAGRAPHS) if style.block else None
+        page.gap(breaks)
+        self._element(node, tag, style, depth)
+        page.gap(breaks)
+
+    def _element(self, node: LexborNode, tag: str, style: css.Style, depth: int) -> None:
+        page, attributes = self.page, node.attributes
+        if tag == "br":
+            page.line_break()
+        elif tag == "li":
+            self._list_marker(attributes.get("value"), style)
+        elif tag in ("ol", "ul"):
+            self._numbers.append(_number(attributes.get("start"), 1) if tag == "ol" else None)
+        elif tag == "q":
+            self._text('"', style, generated=True)
+        page.quote_depth += tag == "blockquote"
+        start = page.length
+        self._children(node, style, depth)
+        page.quote_depth -= tag == "blockquote"
+        if tag in ("ol", "ul"):
+            self._numbers.pop()
+        elif tag == "q":
+            self._text('"', style, generated=True)
+        elif tag in _EMPHASIS:
+            page.span(Kind.EMPHASIS, start)
+        elif tag == "a" and "href" in attributes:
+            page.span(Kind.LINK, start, attributes["href"] or "")
+
+    def _children(self, node: LexborNode, style: css.Style, depth: int) -> None:
+        child = node.first_child
+        while child is not None:
+            if child.is_text_node:
+                self._text(child.text_content or "", style)
+            elif child.is_comment_node:
+                self._comment(child.comment_content or "")
+            else:
+                self.visit(child, style, depth + 1)
+            child = child.next
+
+    def _list_marker(self, value: str | None, style: css.Style) -> None:
+        """A number is text that the reader sees. A bullet is layout."""
+        if not self._numbers or self._numbers[-1] is None:
+            self.page.point(Kind.BULLET)
+            return
+        number = _number(value, self._numbers[-1])
+        self._numbers[-1] = number + 1
+        self._text(f"{number}. ", style, generated=True)
+
+    def _text(self, text: str, style: css.Style, *, generated: bool = False) -> None:
+        hidden, doubt = css.appearance(style)
+        if hidden:
+            if not generated:
+                self.page.skip(text)
+            if text.strip():
+                self.page.point(Kind.HIDDEN, text)
+            # Unlike a removed box, invisible ink still leaves a gap.
+            if text and not style.removed and style.sizes[1] >= 1:
+                self.page.gap(0)
+            return
+        if style.right_to_left and not self._mixed_directions:
+            doubt = "direction"
+        if self._conditions and not _LIST_MARKER.fullmatch(text):
+            doubt = "a condition for Outlook"
+        start = self.page.length
+        self.page.write(text, keep_lines=style.keeps_lines, generated=generated)
+        if style.struck:
+            self.page.span(Kind.STRUCK, start)
+        if doubt and not _STYLE_PROOF.fullmatch(text):
+            self.page.span(Kind.DOUBTFUL, start, doubt)
+
+    def _comment(self, comment: str) -> None:
+        """Outlook obeys conditions in comments: it shows some comments, and hides some text."""
+        condition = _CONDITION.search(comment[: limits.MAX_STYLE_CHARACTERS])
+        if not condition:
+            return
+        if condition[1].lower() == "endif":
+            self._conditions = self._conditions[:-1]
+        elif condition[3] is None:
+            self._conditions.append(condition[2])
+        elif shown := _NOT_SHOWN.sub("", condition[3]).strip():
+            self.page.point(Kind.HIDDEN, shown)
+
+
+def _follows_a_row(node: LexborNode) -> bool:
+    """A heading that comes late in a table's source is still drawn at its top."""
+    earlier = node.prev
+    while earlier is not None and not earlier.is_element_node:
+        earlier = earlier.prev
+    return earlier is not None and earlier.tag not in ("caption", "colgroup")
+
+
+def _number(value: str | None, default: int) -> int:
+    digits = re.match(r"\s*([-+]?\d{1,9})", value or "", re.A)
+    return int(digits[1]) if digits else default

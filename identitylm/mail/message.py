@@ -1,0 +1,73 @@
+"""A message in any of its forms, read into what its reader may be shown."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import webencodings
+
+from identitylm.mail import limits
+from identitylm.mail.parts import Attachment, Sender
+from identitylm.mail.view import View
+from identitylm.text.limits import check_text
+
+Form = Literal["text", "html", "eml"]
+
+_DECLARED = re.compile(rb"(?i)<meta\s[^<>]*charset=[\"']?([\w-]+)")
+
+
+def html_encoding(data: bytes) -> str:
+    declared = _DECLARED.search(data[:2048])
+    encoding = declared and webencodings.lookup(declared[1].decode())
+    # Bytes that could be read as ASCII this far are not UTF-16, whatever they declare.
+    if not encoding or encoding.name.startswith(("utf-16", "replacement", "x-")):
+        return "utf-8"
+    return str(encoding.codec_info.name)
+
+
+@dataclass(frozen=True)
+class Message:
+    form: Form
+    source: str | bytes = field(repr=False)
+    """Bytes for an .eml."""
+    views: tuple[View, ...] = field(repr=False)
+    """The one that most mail programs show, then the alternatives."""
+    attachments: tuple[Attachment, ...] = ()
+    sender: Sender = field(default_factory=Sender)
+
+    @property
+    def text(self) -> str:
+        """What a reader sees. Offsets in verdicts and edits count its characters."""
+        return self.views[0].text
+
+    def to_bytes(self) -> bytes:
+        """The message as a file. HTML is written in the encoding that it declares."""
+        if isinstance(self.source, bytes):
+            return self.source
+        encoding = html_encoding(self.source[:2048].encode()) if self.form == "html" else "utf-8"
+        return self.source.encode(encoding, "xmlcharrefreplace")
+
+    @classmethod
+    def of(cls, message: "str | Message") -> "Message":
+        return cls.from_text(message) if isinstance(message, str) else message
+
+    @classmethod
+    def from_text(cls, text: str) -> "Message":
+        check_text(text)
+        return cls("text", text, (View(text),))
+
+    @classmethod
+    def from_html(cls, html: str) -> "Message":
+        # The parsers are imported when needed, so that checking plain text starts sooner.
+        from identitylm.mail.html import render
+
+        check_text(html, limits.MAX_MESSAGE_BYTES)
+        view = render(html).view
+        check_text(view.text)
+        return cls("html", html, (view,))
+
+    @classmethod
+    def from_eml(cls, data: bytes) -> "Message":
+        from identitylm.mail import mime
+
+        return cls("eml", data, *mime.read(data))

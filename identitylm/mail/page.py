@@ -1,0 +1,66 @@
+"""Setting HTML's text into lines, as a browser does."""
+
+import re
+
+from identitylm.mail.view import Kind, Mark, View
+
+_COLLAPSING = re.compile(r"[ \t\n\r\f]+")
+
+
+class Page:
+    def __init__(self) -> None:
+        self.length = 0
+        self.quote_depth = 0
+        self.pieces: list[tuple[int, int, int]] = []
+        self._parts: list[str] = []
+        self._marks: list[Mark] = []
+        self._source_characters = 0
+        # White space waits for the next word, so that none is left at the end of a line.
+        self._breaks = 0
+        self._space = False
+        self._word_starts: dict[int, int] = {}
+
+    def gap(self, breaks: int | None) -> None:
+        """Ask for a space (0), a new line (1) or a new paragraph (2)."""
+        if breaks is not None:
+            self._breaks, self._space = max(self._breaks, breaks), True
+
+    def line_break(self) -> None:
+        self._breaks = min(self._breaks + 1, 2)
+
+    def skip(self, text: str) -> None:
+        """Pass over text of the source that is not shown."""
+        self._source_characters += sum(map(len, text.split()))
+
+    def write(self, text: str, *, keep_lines: bool, generated: bool) -> None:
+        for number, line in enumerate(text.split("\n") if keep_lines else [text]):
+            if number:
+                self.line_break()
+            line = _COLLAPSING.sub(" ", line)
+            self._space |= line.startswith(" ")
+            if words := line.strip(" "):
+                self._put(words, generated)
+                self._space = line.endswith(" ")
+
+    def point(self, kind: Kind, detail: str = "") -> None:
+        self._marks.append(Mark(kind, self.length, self.length, detail))
+
+    def span(self, kind: Kind, start: int, detail: str = "") -> None:
+        """Mark the words that were written since the page had the length `start`."""
+        self._marks.append(Mark(kind, self._word_starts.get(start, start), self.length, detail))
+
+    def view(self) -> View:
+        return View("".join(self._parts), tuple(self._marks))
+
+    def _put(self, words: str, generated: bool) -> None:
+        lead = "\n" * self._breaks if self.length else ""
+        if lead or not self.length:
+            lead += ">" * self.quote_depth + " " * bool(self.quote_depth)
+        elif self._space:
+            lead = " "
+        start = self._word_starts[self.length] = self.length + len(lead)
+        self._parts += [lead, words]
+        self.length, self._breaks = start + len(words), 0
+        if not generated:
+            self.pieces.append((start, self.length, self._source_characters))
+            self.skip(words)

@@ -1,0 +1,19 @@
+"""What a message carries besides its text."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    sha256: str
+    """In hexadecimal."""
+
+
+@dataclass(frozen=True)
+class Sender:
+    """What the headers claim. None of it is proved."""
+
+    address: str = ""
+    name: str = ""
+    reply_to: tuple[str, ...] = ()

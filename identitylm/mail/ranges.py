@@ -1,0 +1,97 @@
+"""The stretches of a message that may be the signed text, likeliest first (spec/mail.md)."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, pairwise, zip_longest
+
+from identitylm.mail import links
+from identitylm.mail.quoting import Line, Role, read_lines
+from identitylm.text.standard import is_blank
+
+_OWN_PLACES, _QUOTED_PLACES = 8, 4
+_GREETING = re.compile(r"(?i:hi|hello|hey|dear|good \w+)\b.{0,40}|.{1,30},")
+_CLOSING = re.compile(r".{1,24},|(?i:thanks|thank you|cheers|.{0,8}regards)[.!]?")
+_CODE = re.compile(r"(?:^| )/ [0-9A-Z]{3,5}$|^[0-9A-Z]{3,5}$")
+_FOOTER = re.compile(
+    r"(?i)^(?:[-_=*]{2,}|sent from|get outlook|disclaimer|notice)|confidential|unsubscribe"
+    r"|intended (?:only |solely )?for|mailing list|virus"
+)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One guess at the signed text: `text` is the view's [start, end), cleaned."""
+
+    start: int
+    end: int
+    text: str
+    quoted: bool = False
+    unwrapped: bool = False
+
+
+def attempts(text: str) -> Iterator[Attempt]:
+    yield from _cleaned(Attempt(0, len(text), text))
+    lines = read_lines(text)
+    own = [line for line in lines if line.role is Role.OWN]
+    for first, last in _pairs(_own_starts(own), _own_ends(own), _OWN_PLACES):
+        if not is_blank(text[: first.start] + text[last.end :]):
+            yield from _cleaned(Attempt(first.start, last.end, text[first.start : last.end]))
+    starts, ends = _quoted_places(lines)
+    for first, last in _pairs(starts, ends, _QUOTED_PLACES):
+        prefix = re.compile(rf"(?m)^[ \t]*(?:>[ \t]*){{0,{first.depth}}}")
+        bare = prefix.sub("", text[first.start : last.end])
+        yield from _cleaned(Attempt(first.start, last.end, bare, quoted=True))
+
+
+def _cleaned(attempt: Attempt) -> Iterator[Attempt]:
+    yield attempt
+    text = links.without_wrappers(links.without_twins(attempt.text))
+    if text != attempt.text:
+        yield Attempt(
+            attempt.start, attempt.end, text, attempt.quoted, links.has_wrapper(attempt.text)
+        )
+
+
+def _pairs(starts: Iterable[Line], ends: Iterable[Line], most: int) -> list[tuple[Line, Line]]:
+    firsts, lasts = (list(islice(_unique(places), most)) for places in (starts, ends))
+    ranked = sorted((i + j, i, j) for i in range(len(firsts)) for j in range(len(lasts)))
+    return [(firsts[i], lasts[j]) for _, i, j in ranked if firsts[i].start <= lasts[j].start]
+
+
+def _unique(lines: Iterable[Line]) -> Iterator[Line]:
+    seen = set()
+    for line in lines:
+        if line.start not in seen:
+            seen.add(line.start)
+            yield line
+
+
+def _in_turn(*choices: list[Line]) -> Iterator[Line]:
+    return (line for line in chain.from_iterable(zip_longest(*choices)) if line)
+
+
+def _own_starts(own: list[Line]) -> Iterator[Line]:
+    paragraphs = [line for line in own if line.opens_paragraph]
+    greetings = [line for line in own if _GREETING.fullmatch(line.content)]
+    return _in_turn(own[:1] + paragraphs, greetings[:1], own)
+
+
+def _own_ends(own: list[Line]) -> Iterator[Line]:
+    pairs = list(pairwise(own))
+    codes = [line for line in own if _CODE.search(line.content[-9:])]
+    paragraphs = [line for line, below in pairs if below.opens_paragraph]
+    above_footers = [line for line, below in pairs if _FOOTER.search(below.content)]
+    names = [below for line, below in pairs if _CLOSING.fullmatch(line.content)]
+    return _in_turn(
+        own[-1:] + paragraphs[::-1], codes[::-1], above_footers[:2], names[-1:], own[::-1]
+    )
+
+
+def _quoted_places(lines: list[Line]) -> tuple[list[Line], Iterator[Line]]:
+    """Each quoted mail starts and ends where the role or the depth changes."""
+    quoted = [line for line in lines if line.role is Role.QUOTED]
+    changes = [(a, b) for a, b in pairwise(lines) if (a.role, a.depth) != (b.role, b.depth)]
+    starts = quoted[:1] + [below for _, below in changes if below.role is Role.QUOTED]
+    ends = [line for line, _ in changes if line.role is Role.QUOTED] + quoted[-1:]
+    return [*starts, *_own_starts(quoted)], _in_turn(ends, list(islice(_own_ends(quoted), 8)))

@@ -1,0 +1,108 @@
+"""Files and folders of mail: which form each has, and the messages in it."""
+
+import mailbox
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from identitylm import files
+from identitylm.errors import InputError
+from identitylm.mail import limits
+from identitylm.mail.message import Form, Message, html_encoding
+
+Format = Form | Literal["mbox"]
+Loader = Callable[[], Message]
+
+SUFFIXES: dict[str, Format] = {".eml": "eml", ".html": "html", ".htm": "html", ".mbox": "mbox"}
+HEAD_BYTES = 1 << 16
+_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
+_TRANSPORT = re.compile(rb"(?im)^(?:mime-version|message-id|received|content-type):")
+_HTML = re.compile(
+    rb"(?i)\s*(?:<\?xml.*\s*)?<(?:!doctype html|html|head|body|meta|div|p|span)[\s>]"
+)
+
+
+def apparent_format(head: bytes) -> Format:
+    head = head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
+    if head.startswith(b"From ") and _HEADERS.match(head.partition(b"\n")[2]):
+        return "mbox"
+    if (headers := _HEADERS.match(head)) and _TRANSPORT.search(headers[0]):
+        return "eml"
+    return "html" if _HTML.match(head) else "text"
+
+
+def pasted_format(data: bytes) -> Format:
+    """Pasted text is never taken for markup: its reader saw every word, and headers hide some."""
+    if (apparent := apparent_format(data)) != "text":
+        raise InputError(
+            f"this was given as plain text, but looks like {apparent}",
+            f"add --format {apparent} if it is a saved file, or --format text if it is what you "
+            f"see",
+        )
+    return "text"
+
+
+def file_format(path: Path) -> Format | None:
+    """A Maildir counts as "mbox". None is for a pipe, which can be read only once."""
+    if path.suffix.lower() in SUFFIXES:
+        return SUFFIXES[path.suffix.lower()]
+    with files.reporting("read", path):
+        if path.is_dir():
+            return "mbox"
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            head = stream.read(HEAD_BYTES)
+    return pasted_format(head) if path.suffix.lower() == ".txt" else apparent_format(head)
+
+
+def read(data: bytes, form: Format) -> Message:
+    if form == "mbox":
+        raise InputError(
+            "this is a mailbox, where one message is needed", "give it as a file to verify"
+        )
+    if form == "eml":
+        return Message.from_eml(data)
+    if form == "html":
+        return Message.from_html(files.decode(data, html_encoding(data)))
+    return Message.from_text(files.decode(data))
+
+
+def read_mailbox(path: str | Path) -> Iterator[tuple[str, Loader]]:
+    """Yield the name of each message in an mbox or Maildir, and a function that reads it.
+
+    Call each function before taking the next. One that raises does not stop the others.
+    """
+    path = Path(path)
+    with files.reporting("read", path):
+        if path.is_dir():
+            yield from _maildir(path)
+            return
+        with path.open("rb") as stream:
+            if stream.read(5) != b"From ":
+                raise InputError('this is not an mbox: it does not start with "From "')
+        with closing(mailbox.mbox(path, create=False)) as box:
+            for number, key in enumerate(box.iterkeys(), 1):
+                yield str(number), partial(_from_mbox, box, key)
+
+
+def _maildir(path: Path) -> Iterator[tuple[str, Loader]]:
+    found = sorted([*path.glob("cur/[!.]*"), *path.glob("new/[!.]*")])
+    if not found:
+        raise InputError("this is a folder, and no Maildir with messages", "name the files in it")
+    for file in found:
+        yield str(file.relative_to(path)), partial(_from_file, file)
+
+
+def _from_file(path: Path) -> Message:
+    return Message.from_eml(files.read(path, limits.MAX_MESSAGE_BYTES))
+
+
+def _from_mbox(box: mailbox.mbox, key: str) -> Message:
+    with closing(box.get_file(key)) as stream:
+        data = stream.read(limits.MAX_MESSAGE_BYTES + 1)
+    # An mbox writes ">From " for a line that starts with "From ".
+    return Message.from_eml(re.sub(rb"\n>(>*From )", rb"\n\1", data))

@@ -1,0 +1,114 @@
+"""Finding the same words in another form of a message, such as the plain twin of its HTML."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from identitylm.mail import links
+from identitylm.mail.quoting import Role, read_lines
+from identitylm.mail.view import Kind, Mark, View
+from identitylm.text.standard import FOLDS, INVISIBLE, SPACES, normal_form
+
+_WORD_CHARACTER = re.compile(f"[^{re.escape(SPACES + INVISIBLE)}]")
+_MOST_STARTS = 8
+# What a mail program writes in plain text for each kind of markup. Stars count only at the edge
+# of a word, so that bold digits cannot turn 23 into 2*3.
+_STAND_INS = {
+    Kind.EMPHASIS: re.compile(r"(?<![^\W_])[*_/]|[*_/](?![^\W_])"),
+    Kind.BULLET: re.compile(r"[-*•·o](?=\s)"),
+    Kind.IMAGE: re.compile(r"\[[^\[\]]{0,300}\]"),
+}
+_LINK_TARGET = re.compile(r"<([^\s<>]+)>|\[([^\s\[\]]+)\]")
+
+
+@dataclass(frozen=True)
+class Alignment:
+    places: dict[int, int]
+    """For each character of the words, its offset in the other text."""
+    start: int
+    end: int
+    same_spacing: bool
+
+
+def characters(text: str, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
+    """Return the offset and quote depth of each character, white space and quote marks aside."""
+    return [
+        (match.start(), line.depth)
+        for line in read_lines(text[start:end])
+        for match in _WORD_CHARACTER.finditer(
+            text, start + line.end - len(line.content), start + line.end
+        )
+    ]
+
+
+def align(view: View, start: int, end: int, other: str) -> Alignment | None:
+    """Find the view's [start, end) among the writer's own lines of the other text."""
+    wanted, present = characters(view.text, start, end), characters(other)
+    index = {offset: number for number, (offset, _) in enumerate(present)}
+    starts = [line for line in read_lines(other) if line.role is Role.OWN]
+    opening = _folded(view.text[wanted[0][0]])
+    likely = [line for line in starts if opening in map(_folded, line.content[:4])]
+    for line in likely[:_MOST_STARTS]:
+        first = index.get(line.end - len(line.content))
+        if first is not None and (found := _walk(view, wanted, other, present[first:])):
+            return found
+    return None
+
+
+def _folded(character: str) -> str:
+    return FOLDS.get(character, character)
+
+
+def _walk(
+    view: View, wanted: list[tuple[int, int]], other: str, present: list[tuple[int, int]]
+) -> Alignment | None:
+    markup = defaultdict(list)
+    for mark in view.marks:
+        for edge in {mark.start, mark.end}:
+            markup[edge].append(mark)
+    places: dict[int, int] = {}
+    ours, theirs = [], []
+    at, previous, gap_start = 0, wanted[0][0] - 1, present[0][0]
+    # The last round, with no character, takes in markup that closes the last word.
+    for offset, depth in [*wanted, (wanted[-1][0] + 1, -1)]:
+        spaced = False
+        while at < len(present):
+            place, other_depth = present[at]
+            if depth == other_depth and _folded(other[place]) == _folded(view.text[offset]):
+                break
+            edges = (
+                range(previous + 1, offset + 1) if places else range(max(offset - 9, 0), offset + 1)
+            )
+            marks = [mark for edge in edges for mark in markup.get(edge, ())]
+            stand_in_end, is_link = _stand_in(marks, other, place)
+            if stand_in_end is None:
+                break
+            spaced |= place > gap_start and not is_link
+            gap_start = stand_in_end
+            while at < len(present) and present[at][0] < stand_in_end:
+                at += 1
+        if depth < 0:
+            break
+        if at == len(present) or present[at][1] != depth:
+            return None
+        place = present[at][0]
+        if _folded(other[place]) != _folded(view.text[offset]):
+            return None
+        ours.append(" " * (offset > previous + 1) + view.text[offset])
+        theirs.append(" " * (spaced or place > gap_start) + view.text[offset])
+        places[offset], previous, gap_start, at = place, offset, place + 1, at + 1
+    if at < len(present) and "\n" not in other[gap_start : present[at][0]]:
+        return None
+    same_spacing = normal_form("".join(ours)) == normal_form("".join(theirs))
+    return Alignment(places, present[0][0], gap_start, same_spacing)
+
+
+def _stand_in(marks: list[Mark], other: str, place: int) -> tuple[int | None, bool]:
+    """Return where the plain form of one of the marks ends, and whether that is a link's."""
+    for mark in marks:
+        if mark.kind is Kind.LINK and (target := _LINK_TARGET.match(other, place)):
+            if links.unwrap(target[1] or target[2]) == links.unwrap(mark.detail.strip()):
+                return target.end(), True
+        elif mark.kind in _STAND_INS and (match := _STAND_INS[mark.kind].match(other, place)):
+            return match.end(), False
+    return None, False

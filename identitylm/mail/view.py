@@ -1,0 +1,52 @@
+"""A message as its reader sees it: the text, and what else there is to know about parts of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    HIDDEN = "hidden-text"
+    """Text that is in the source and not in the view. The detail has it."""
+    STRUCK = "struck-out"
+    DOUBTFUL = "doubtful-styling"
+    """Styled so that it may not look as it reads. The detail names the styling."""
+    OVERLAY = "overlay"
+    """Styling that can cover or change text anywhere in the message."""
+    IMAGE = "image"
+    LINK = "link"
+    """The detail is the target."""
+    EMPHASIS = "emphasis"
+    BULLET = "bullet"
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: Kind
+    start: int
+    end: int
+    detail: str = ""
+
+    def overlaps(self, start: int, end: int) -> bool:
+        return self.start < end and start < self.end
+
+
+@dataclass(frozen=True)
+class View:
+    """Quoted lines start with ">", whether the source had that or a <blockquote>."""
+
+    text: str
+    marks: tuple[Mark, ...] = ()
+
+
+SEPARATOR = "\n\n"
+
+
+def join(views: Sequence[View]) -> View:
+    """Show one part below the other."""
+    marks: list[Mark] = []
+    offset = 0
+    for view in views:
+        marks += [replace(m, start=m.start + offset, end=m.end + offset) for m in view.marks]
+        offset += len(view.text) + len(SEPARATOR)
+    return View(SEPARATOR.join(view.text for view in views), tuple(marks))

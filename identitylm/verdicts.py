@@ -1,0 +1,119 @@
+"""The outcome of a check, as data. `identitylm.explaining` puts it into words."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from identitylm.keys.bundle import PublicKey
+
+
+class Status(StrEnum):
+    SIGNED = "signed"
+    """Every word that the reader sees is the signer's."""
+    PARTIAL = "partial"
+    """The signed words are there, and so is something that no signature covers."""
+    QUOTED = "quoted"
+    """The signed words are only quoted or forwarded. This is a failure."""
+    UNSIGNED = "unsigned"
+    UNKNOWN = "unknown"
+    """There is no key to check against."""
+
+
+class Reason(StrEnum):
+    NO_KEY = "no-key"
+    NO_MATCH = "no-match"
+    PARTS_DISAGREE = "parts-disagree"
+    WORDS_STRUCK_OUT = "words-struck-out"
+    WORDS_RESTYLED = "words-restyled"
+    COVER_DIFFERS = "cover-differs"
+    ONLY_QUOTED = "only-quoted"
+    UNCOVERED_TEXT = "uncovered-text"
+    OTHER_PART_TEXT = "other-part-text"
+    HIDDEN_TEXT = "hidden-text"
+    IMAGE = "image"
+    LINK_MISMATCH = "link-mismatch"
+    ATTACHMENT = "attachment"
+    COVER_MISSING = "cover-missing"
+    COVER_MATCHES = "cover-matches"
+    LINK_UNWRAPPED = "link-unwrapped"
+    SENDER_MISMATCH = "sender-mismatch"
+    NAME_MISMATCH = "name-mismatch"
+    REPLY_TO_MISMATCH = "reply-to-mismatch"
+
+
+# The first status here that any finding calls for is the verdict. Other reasons only inform.
+OUTCOMES = {
+    Status.UNKNOWN: {Reason.NO_KEY},
+    Status.UNSIGNED: {
+        Reason.NO_MATCH,
+        Reason.PARTS_DISAGREE,
+        Reason.WORDS_STRUCK_OUT,
+        Reason.WORDS_RESTYLED,
+        Reason.COVER_DIFFERS,
+    },
+    Status.QUOTED: {Reason.ONLY_QUOTED},
+    Status.PARTIAL: {
+        Reason.UNCOVERED_TEXT,
+        Reason.OTHER_PART_TEXT,
+        Reason.HIDDEN_TEXT,
+        Reason.IMAGE,
+        Reason.LINK_MISMATCH,
+        Reason.ATTACHMENT,
+        Reason.COVER_MISSING,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    reason: Reason
+    text: str = field(default="", repr=False)
+    """The words, file name or address that it is about."""
+    span: tuple[int, int] | None = None
+    """Where it is in the message's text, if it is there."""
+    detail: str = field(default="", repr=False)
+    """A link's target, the styling at fault, or the address that was expected."""
+    flags: tuple[str, ...] = ()
+    """Which of "amount", "account" and "link" its text has."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """What came of looking for a signed text in a message."""
+
+    findings: tuple[Finding, ...]
+    tries: int = 0
+    span: tuple[int, int] | None = None
+    text: str = field(default="", repr=False)
+
+    @property
+    def status(self) -> Status:
+        reasons = {finding.reason for finding in self.findings}
+        return next((status for status in OUTCOMES if reasons & OUTCOMES[status]), Status.SIGNED)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    address: str
+    """The address that the message was checked against, whatever the outcome."""
+    signer: PublicKey | None
+    level: int
+    tries: int
+    findings: tuple[Finding, ...]
+    signed_span: tuple[int, int] | None = None
+    signed_text: str = field(default="", repr=False)
+    """Both are set only if the status is signed or partial."""
+
+    @classmethod
+    def of(cls, match: Match, address: str, signer: PublicKey | None, level: int) -> "Verdict":
+        status = match.status
+        proved = (match.span, match.text) if status in (Status.SIGNED, Status.PARTIAL) else ()
+        return cls(status, address, signer, level, match.tries, match.findings, *proved)
+
+    @property
+    def odds(self) -> int:
+        """A message with no signature gets this far once in so many times."""
+        return (1 << self.level) // max(self.tries, 1)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a verdict is neither true nor false: compare its status")
