@@ -65,13 +65,20 @@ def paddings(reading: Reading) -> Iterator[Padding]:
 
     gaps = gap, gap if gap == line_break(reading.text) else " "
     for closing in closings if suits("@any") else ():
-        named = tuple(frozenset(_TOPIC.findall(sentence)) for sentence in closing)
+        templates, named = zip(*(_resolved(sentence) for sentence in closing), strict=True)
         if all(suits(name) for names in named for name in names):
-            units = (
-                _Sentence(_TOPIC.sub(lambda m: f"{{{topics[m[0]].template}}}", s), reading.style, g)
-                for s, g in zip(closing, gaps, strict=False)
-            )
+            units = (_Sentence(t, reading.style, g) for t, g in zip(templates, gaps, strict=False))
             yield Padding("courtesy", position, tuple(units), named)
+
+
+@cache
+def _resolved(template: str) -> tuple[str, frozenset[str]]:
+    """Return a template with its topics written out, and the names of those topics."""
+    topics, named = _data()[0], set()
+    while found := _TOPIC.findall(template):
+        named.update(found)
+        template = _TOPIC.sub(lambda name: f"{{{topics[name[0]].template}}}", template)
+    return template, frozenset(named)
 
 
 @cache

@@ -9,10 +9,12 @@ from identitylm.wording.protect import HISTORY, SIGNATURE_RULE
 
 _CLOSING = re.compile(
     r"""(?x)
-    (?i: (?:many\ )?thanks(?:\ again|\ so\ much|\ very\ much|\ a\ lot|\ in\ advance)?
+    (?i: (?:many\ )?thanks(?:\ again|(?:\ so|\ very)?\ much|\ a\ lot|\ in\ advance)?
+       | thank(?:s|\ you)\ (?:\w{1,12}\ ){1,5}\w{1,14}(?=,\s*(?:\n|\Z))
+       | (?:speak|talk)\ [a-z ]{0,12}soon
        | thank\ you(?:\ again|\ so\ much|\ very\ much|\ in\ advance)? | thx | thanx | tks | thks
        | (?:with\ )?(?:best|kind|kindest|warm|warmest|thanks\ and)?\ *(?:regards|wishes) | rgds
-       | (?:all\ the\ )?(?:very\ )?best | cheers | warmly | love | take\ care | talk\ soon
+       | (?:all\ the\ )?(?:very\ )?best | cheers | warmly | love | take\ care
        | (?:yours\ )?(?:sincerely|faithfully)(?:\ yours)? | (?:very\ truly\ )?yours(?:\ truly)?
        | respectfully | cordially )
     (?: [,.!-]*[ \t\r]*(?:\n|\Z) | [,.!]*[ \t]+[-]?[ ]?(?=[A-Z])(?!I\b) | [,.!]+[ \t]+[a-z]+\s*\Z )
@@ -24,6 +26,9 @@ _NAME = re.compile(
 _POSTSCRIPT = re.compile(r"(?m)^(?:P\.? ?S\b|Covered file: |Sent from my |Get Outlook for )")
 _LINE_START = re.compile(r"(?m)^[ \t]*(?=\S)")
 _FULL_STOP = re.compile(r"[.!?][\"”')]*\Z")
+_LAST_WORDS = re.compile(r"(?: +[a-z']+){3}\Z")
+_OPEN_QUOTATION = re.compile(r'(?<!\S)["“][^"“”]*\Z')
+_UNFINISHED_LINE = re.compile(r"[^\n]*[^\s.!?:][ \t\r]*(?:\n|\Z)")
 _LONGEST_SIGN_OFF = 600
 
 
@@ -39,17 +44,23 @@ def courtesy_place(reading: Reading) -> tuple[int, str] | None:
         gap = line_break(text) * (2 if re.search(r"\n\s*\n", body) else "\n" in body) or " "
     elif "\n" in gap:
         gap = line_break(text) * min(gap.count("\n"), 2)
-    # After a colon or an unfinished line, a new sentence would be read as part of it.
-    closed = _FULL_STOP.search(body[-9:]) or (start < len(own) and gap.count("\n") > 1)
-    in_quotation = len(re.findall('["“”]', body.rpartition("\n\n")[2])) % 2
-    protected = in_quotation or not reading.protection.allows(len(body), len(body))
-    if not closed or protected or body.endswith((":", ",")):
+    # After a colon, or below a name or a list, a new sentence would be read as part of it.
+    if not _FULL_STOP.search(body[-9:]):
+        if not _LAST_WORDS.search(body[-80:]) and (start == len(own) or gap.count("\n") < 2):
+            return None
+        gap = 2 * line_break(text)
+    in_quotation = _OPEN_QUOTATION.search(body.rpartition("\n\n")[2])
+    if (
+        in_quotation
+        or body.endswith((":", ","))
+        or not reading.protection.allows(len(body), len(body))
+    ):
         return None
     return len(body), gap if "\n" in gap else " "
 
 
 def _sign_off(own: str, reading: Reading) -> int:
-    """Return the start of the first closing formula or name that no prose follows."""
+    """Return the start of the first closing formula, name or loose line that no prose follows."""
     prose = reading.lexicon.words("@english") - {"of", "at", "for", "and", "the", "thanks", "thank"}
     earliest = max(len(own) - _LONGEST_SIGN_OFF, 1)
     prose_starts = [
@@ -63,7 +74,9 @@ def _sign_off(own: str, reading: Reading) -> int:
     for start in sorted(start for start in starts if earliest <= start < len(own)):
         closing = _CLOSING.match(own, start)
         after_stop = _FULL_STOP.search(own[max(start - 40, 0) : start].rstrip())
-        match = closing or (_NAME.match(own, start) if after_stop else None)
+        match = closing or (
+            after_stop and (_NAME.match(own, start) or _UNFINISHED_LINE.match(own, start))
+        )
         if not match or not own[start - 1].isspace():
             continue
         # "Regards," on a line of its own is a sign-off even above a disclaimer.
