@@ -1,5 +1,6 @@
 """Draw blind sheets of edits, and collect and count the labels that a model gives them."""
 
+import itertools
 import random
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -12,9 +13,9 @@ from benchmarks.corpus import read_corpus
 from benchmarks.emails import read_results
 from benchmarks.sheets import Item
 from identitylm import Edit
-from identitylm.wording.candidates import Reading
+from identitylm.outgoing import Outgoing
+from identitylm.text.edits import apply
 from identitylm.wording.judge import pair_name
-from identitylm.wording.lexicon import english
 
 
 @click.group(help=__doc__)
@@ -23,7 +24,7 @@ def main() -> None:
 
 
 def offered(text: str) -> list[tuple[Edit, ...]]:
-    reading = Reading(text, english())
+    reading = Outgoing(text).reading(keep=())
     return [each.edits for sentence in reading.sentences for each in reading.candidates(sentence)]
 
 
@@ -59,6 +60,25 @@ def room(corpus: Path, results: Path, folder: Path, count: int) -> None:
         if edits[0] in accepted
     ]
     sheets.write_sheets(folder, texts, random.Random(0).sample(items, count), 250)
+
+
+@main.command()
+@click.argument("corpus", type=Path)
+@click.argument("results", type=Path)
+@click.argument("folder", type=Path)
+def courtesy(corpus: Path, results: Path, folder: Path) -> None:
+    """List every courtesy sentence in the RESULTS of `emails`, in its mail."""
+    texts, numbers = read_corpus(corpus), itertools.count()
+    items, lines = [], []
+    for mail, row in enumerate(read_results(results)):
+        added = [Edit(**edit) for edit in row["signed"]["added"] if edit["kind"] == "courtesy"]
+        items += [Item(mail, (edit,)) for edit in added]
+        marked = [replace(edit, after=f" ⟦{next(numbers)}:{edit.after}⟧") for edit in added]
+        shown = " ".join(apply(texts[mail], marked).replace("\n", " ¶ ").split())
+        lines += [shown if len(shown) < 1400 else f"{shown[:400]} [...] {shown[-900:]}"] * bool(
+            added
+        )
+    sheets.write(folder, [f"{line}\n\n" for line in lines], [("U", item) for item in items], 90)
 
 
 @main.command()

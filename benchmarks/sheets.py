@@ -27,29 +27,33 @@ class Item:
 
 
 def write_sheets(folder: Path, texts: list[str], items: list[Item], size: int) -> None:
-    """Write sheet-N.txt for the judges, and a key that they must not see."""
-    folder.mkdir(parents=True)
+    """Write the edits in random order, each with its two wordings in random order."""
     draw = random.Random(0)
-    key, lines = [], []
-    for number, item in enumerate(draw.sample(items, len(items))):
-        side = draw.choice("AB")
-        key.append({"side": side, "item": _row(item)})
-        lines.append(f"{number} {_passage(texts[item.mail], item.edits, side)}\n")
+    key = [(draw.choice("AB"), item) for item in draw.sample(items, len(items))]
+    lines = [f"{n} {_passage(texts[i.mail], i.edits, side)}\n" for n, (side, i) in enumerate(key)]
+    write(folder, lines, key, size)
+
+
+def write(folder: Path, lines: list[str], key: list[tuple[str, Item]], size: int) -> None:
+    """The key, which judges must not see, has for each number the letter that faults its edit."""
+    folder.mkdir(parents=True)
     for start in range(0, len(lines), size):
         (folder / f"sheet-{start // size}.txt").write_text("".join(lines[start : start + size]))
-    (folder / "key.json").write_text(json.dumps(key))
+    rows = [{"side": side, "item": _row(item)} for side, item in key]
+    (folder / "key.json").write_text(json.dumps(rows))
 
 
 def read_answers(folder: Path) -> list[Item]:
     """Join the judges' answers-N.txt to the key. Every line must have been answered."""
     text = "\n".join(path.read_text() for path in folder.glob("answers-*.txt"))
-    answers = dict(re.findall(r"(?m)^(\d+) (ok|[MFm]?[ABab]|[MFm])\s*$", text))
+    answers = dict(re.findall(r"(?m)^(\d+) (ok|[MFm]?[ABab]|[MFmUC])(?:\s|$)", text))
     items = []
     for number, entry in enumerate(json.loads((folder / "key.json").read_text())):
         answer = answers[str(number)]
         side = entry["side"]
         names = {
             "F": "fact",
+            "C": "fact",
             "M": "meaning",
             "m": "shade",
             side: "unnatural",

@@ -1,12 +1,6 @@
 """Time signing and verifying beside their baselines, and measure peak memory."""
 
-import os
 import statistics
-import subprocess
-import sys
-import time
-import timeit
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,14 +11,11 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from benchmarks.corpus import read_corpus
-from benchmarks.parties import PASSPHRASE, parties
+from benchmarks.parties import parties
+from benchmarks.timing import command, seconds
 from identitylm import Identity, sign, verify
 
 BASELINE = "google/flan-t5-base"
-
-
-def seconds(job: Callable[[], object], repeats: int = 1) -> float:
-    return min(timeit.repeat(job, number=1, repeat=repeats))
 
 
 def compare(name: str, ours: list[float], baseline: list[float]) -> None:
@@ -59,21 +50,6 @@ def against_baselines(mails: list[str], writer: Identity, reader: Identity) -> N
         ours.append(seconds(partial(verify, text, reader, signer=writer.public), 300))
         baseline.append(seconds(check, 300))
     compare("verify, against Ed25519", ours, baseline)
-
-
-def command(home: Path, *arguments: str | Path) -> str:
-    """Run the command line, and describe its time and peak memory."""
-    env = os.environ | {"IDENTITYLM_HOME": str(home), "IDENTITYLM_PASSPHRASE": PASSPHRASE}
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "identitylm", *arguments],
-        env=env,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss * 1024 / 1e9:.2f} GB"
 
 
 def command_line(folder: Path, texts: dict[str, str]) -> None:
