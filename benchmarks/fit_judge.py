@@ -54,7 +54,7 @@ def fit(x: Any, gravity: NDArray[np.float64]) -> Any:
 @click.command(help=__doc__)
 @click.argument("corpus", type=Path)
 @click.argument("cache", type=Path)
-@click.option("--highest-risk", default=0.2, help="The risk above which an edit is dropped.")
+@click.option("--highest-risk", default=0.25, help="The risk above which an edit is dropped.")
 def main(corpus: Path, cache: Path, highest_risk: float) -> None:
     texts, items = read_corpus(corpus), sheets.load(sheets.LABELS / "training.jsonl")
     signals = measured(texts, items, cache)
