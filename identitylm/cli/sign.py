@@ -20,7 +20,7 @@ from identitylm.text.display import one_line
 _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
-@click.command()
+@click.command(short_help="Sign texts, HTML or .eml drafts for one reader.")
 @batch.files_argument
 @click.option("--to", required=True, metavar="ADDR", help="The one person who can check it.")
 @click.option(

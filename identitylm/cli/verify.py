@@ -20,7 +20,7 @@ from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
 from identitylm.text.display import one_line
 
 
-@click.command()
+@click.command(short_help="Check who wrote texts, mails or whole mailboxes.")
 @batch.files_argument
 @click.option(
     "--from",

@@ -16,19 +16,21 @@ _CLOSING = re.compile(
        | (?:with\ )?(?:best|kind|kindest|warm|warmest|thanks\ and)?\ *(?:regards|wishes) | rgds
        | (?:all\ the\ )?(?:very\ )?best | cheers | warmly | love | take\ care
        | (?:yours\ )?(?:sincerely|faithfully)(?:\ yours)? | (?:very\ truly\ )?yours(?:\ truly)?
+       | (?:i\ |we\ )?look(?:ing)?\ +forward\ +to\ [\w ']{1,60}? | see\ you[a-z ]{0,16}?
        | respectfully | cordially )
     (?: [,.!-]*[ \t\r]*(?:\n|\Z) | [,.!]*[ \t]+[-]?[ ]?(?=[A-Z])(?!I\b) | [,.!]+[ \t]+[a-z]+\s*\Z )
     """
 )
 _NAME = re.compile(
-    r"[-~]{0,2} ?(?:[A-Z][\w'.-]*(?: [A-Z][\w'.-]*){0,2}(?=\s*(?:\n|\Z)|[ ,]+[A-Z(\d])|[a-z]+\s*\Z)"
+    r"[-~]{0,2} ?(?:(?!\w+day\b|Call\b|\w{4,}\.\s)"
+    r"[A-Z][\w'.-]*(?: [A-Z][\w'.-]*){0,2}(?=\s*(?:\n|\Z)|[ ,]+[A-Z(\d])|[a-z]+\s*\Z)"
 )
 _POSTSCRIPT = re.compile(r"(?m)^(?:P\.? ?S\b|Covered file: |Sent from my |Get Outlook for )")
 _LINE_START = re.compile(r"(?m)^[ \t]*(?=\S)")
 _FULL_STOP = re.compile(r"[.!?][\"”')]*\Z")
 _LAST_WORDS = re.compile(r"(?: +[a-z']+){3}\Z")
-_OPEN_QUOTATION = re.compile(r'(?<!\S)["“][^"“”]*\Z')
-_UNFINISHED_LINE = re.compile(r"[^\n]*[^\s.!?:][ \t\r]*(?:\n|\Z)")
+_LEFT_OPEN = re.compile(r'(?<!\S)["“][^"“”]*\Z|\([^()]*\Z|["”]\Z|[*=_]{10}')
+_LOOSE_LINE = re.compile(r"[-(][^\n]*[^\s.!?:][ \t\r]*(?:\n|\Z)")
 _LONGEST_SIGN_OFF = 600
 
 
@@ -49,9 +51,8 @@ def courtesy_place(reading: Reading) -> tuple[int, str] | None:
         if not _LAST_WORDS.search(body[-80:]) and (start == len(own) or gap.count("\n") < 2):
             return None
         gap = 2 * line_break(text)
-    in_quotation = _OPEN_QUOTATION.search(body.rpartition("\n\n")[2])
     if (
-        in_quotation
+        _LEFT_OPEN.search(body.rpartition("\n\n")[2][-_LONGEST_SIGN_OFF:])
         or body.endswith((":", ","))
         or not reading.protection.allows(len(body), len(body))
     ):
@@ -75,7 +76,7 @@ def _sign_off(own: str, reading: Reading) -> int:
         closing = _CLOSING.match(own, start)
         after_stop = _FULL_STOP.search(own[max(start - 40, 0) : start].rstrip())
         match = closing or (
-            after_stop and (_NAME.match(own, start) or _UNFINISHED_LINE.match(own, start))
+            after_stop and (_NAME.match(own, start) or _LOOSE_LINE.match(own, start))
         )
         if not match or not own[start - 1].isspace():
             continue
