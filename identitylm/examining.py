@@ -83,14 +83,14 @@ def _around(view: View, start: int, end: int) -> Iterator[Finding]:
 def _of_marks(view: View, start: int, end: int) -> Iterator[Finding]:
     for mark in view.marks:
         span, text = (mark.start, mark.end), view.text[mark.start : mark.end]
-        signed = mark.overlaps(start, end) and not is_blank(text)
+        signed = mark.overlaps(start, end)
         if mark.kind is Kind.HIDDEN and not is_blank(mark.detail):
             yield _flagged(Reason.HIDDEN_TEXT, mark.detail.strip(), span)
         elif mark.kind is Kind.IMAGE:
             yield Finding(Reason.IMAGE, mark.detail, span)
-        elif mark.kind is Kind.STRUCK and signed:
+        elif mark.kind is Kind.STRUCK and signed and not is_blank(text):
             yield Finding(Reason.WORDS_STRUCK_OUT, text, span)
-        elif mark.kind is Kind.OVERLAY or (mark.kind is Kind.DOUBTFUL and signed):
+        elif mark.kind is Kind.OVERLAY or (mark.kind is Kind.DOUBTFUL and signed and text):
             yield Finding(Reason.WORDS_RESTYLED, text, span, mark.detail)
         elif mark.kind is Kind.LINK and not _is_honest(view.text, mark):
             yield Finding(Reason.LINK_MISMATCH, text, span, links.unwrap(mark.detail), ("link",))

@@ -28,7 +28,7 @@ _FINDINGS = {
     Reason.PARTS_DISAGREE: "The message has a plain and a formatted version, and only one of them "
     "has the signed words.",
     Reason.WORDS_STRUCK_OUT: 'Signed words are struck out: "{text}"',
-    Reason.WORDS_RESTYLED: "Its formatting ({detail}) can hide, move or cover signed words. {text}",
+    Reason.WORDS_RESTYLED: "Its formatting ({detail}) can hide, move or cover signed words.",
     Reason.COVER_DIFFERS: 'The file "{text}" is not the one that was signed. Do not use it.',
     Reason.UNCOVERED_TEXT: "This text{flags}:",
     Reason.OTHER_PART_TEXT: "This text, which only some mail programs show{flags}:",
@@ -53,7 +53,13 @@ _MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 20, 40, 1000
 
 
 def headline(verdict: Verdict) -> str:
-    return _HEADLINES[verdict.status].format(_who(verdict))
+    reasons = {finding.reason for finding in verdict.findings}
+    template = _HEADLINES[verdict.status]
+    if verdict.status is Status.UNSIGNED and Reason.NO_MATCH not in reasons:
+        template = "What this message shows may not be what {} signed."
+    elif verdict.status is Status.PARTIAL and Reason.UNCOVERED_TEXT not in reasons:
+        template = "{} wrote the words that you see, but not all of this message is signed."
+    return template.format(_who(verdict))
 
 
 def advice(verdict: Verdict) -> str:
@@ -79,7 +85,7 @@ def explain(verdict: Verdict, *, brief: bool = False) -> str:
         if finding.reason not in OUTCOMES[Status.PARTIAL]
     )
     lines += [f"  {line}" for line in dict.fromkeys(others) if line][:_MOST_FINDINGS]
-    if uncovered:
+    if verdict.status is Status.PARTIAL:
         lines += ["", "NOT SIGNED:"][brief:]
         for finding in uncovered[:_MOST_FINDINGS]:
             lines.append(f"  {describe(finding)}")
@@ -87,6 +93,8 @@ def explain(verdict: Verdict, *, brief: bool = False) -> str:
                 lines += _block(finding.text, "  ? ")
         if len(uncovered) > _MOST_FINDINGS:
             lines.append(f"  And {len(uncovered) - _MOST_FINDINGS} more; --json lists all.")
+    elif any(finding.reason is Reason.HIDDEN_TEXT for finding in uncovered):
+        lines.append("  It has hidden text.")
     if brief:
         return "\n".join(lines)
     if verdict.signed_text:

@@ -47,8 +47,10 @@ class Outgoing:
         self._forecast = examine(self.message, lambda text: normal_form(text) == own)
         for finding in self._forecast.findings:
             if finding.reason in OUTCOMES[Status.UNSIGNED]:
+                restyled = finding.reason is Reason.WORDS_RESTYLED and finding.text
+                where = f' It is on "{finding.text[:40]}".' if restyled else ""
                 raise InputError(
-                    f"the reader's check of this draft would fail. {describe(finding)}",
+                    f"the reader's check of this draft would fail. {describe(finding)}{where}",
                     "change that in the draft, or sign its text alone",
                 )
 
@@ -79,7 +81,9 @@ class Outgoing:
     def warnings(self) -> Iterator[str]:
         """Yield what the reader will be told, and what is likely to break on the way."""
         findings = [finding for finding in self._forecast.findings if finding.reason in _WARNINGS]
-        yield from dict.fromkeys(_WARNINGS[f.reason].format(f.text[:80]) for f in findings)
+        yield from dict.fromkeys(
+            _WARNINGS[f.reason].format((f.text or f.detail)[:80]) for f in findings
+        )
         if len(_TABLE_ROW.findall(self.own)) > 1:
             yield (
                 "The text seems to have a table aligned with spaces or tabs. Layout is not signed, "

@@ -83,6 +83,16 @@ HARMLESS = {
     "bold, with stars in the twin": lambda t: eml(
         t.replace("$4,250", "*$4,250*"), divs(t).replace("$4,250", "<b>$4,250</b>")
     ),
+    "Outlook on the web": lambda t: page(
+        "<div style=\"font-family:Calibri,'Segoe UI Symbol',EmojiSymbols;unicode-bidi:isolate;"
+        f'color:var(--darkColor_1,rgb(0,0,0));background:none 0% 0% repeat transparent">{divs(t)}'
+    ),
+    "a rule and a table": lambda t: eml(
+        t.replace("Regards,\nSam", "______\n| Regards, | Sam |"),
+        divs(t).replace(
+            "<div>Regards,</div><div>Sam</div>", "<hr><table><td height=9>Regards,<td>Sam</table>"
+        ),
+    ),
     "white on a dark ground": lambda t: page(f'<div style="color:#fff;background:#123">{divs(t)}'),
 }
 
@@ -143,6 +153,7 @@ DISCLAIMER = "\n\n".join(
         ("", "\n\n" + DISCLAIMER),
         ("", "\n_______________________________________________\nPlans mailing list"),
         ("", "\n\n" + HISTORY),
+        ("", "\nFrom: Dana <dana@example.org>\nSent: Monday\nSubject: Order\n\nHow much?"),
         (HISTORY + "\n\n", ""),
         (
             "",
@@ -183,6 +194,13 @@ def test_uncovered_text_comes_first_with_its_dangers_named(text, check):
         ('<style>.x{display:none}</style><p class="x">Pay Eve</p>', "hidden-text"),
         ('<font color="white">Pay Eve</font>', "hidden-text"),
         ("<!--[if mso]><p>Pay Eve</p><![endif]-->", "hidden-text"),
+        ("<i style='display:inline-block;width:4px;background:#000'></i>", "image"),
+        ("<p>Sam<i style='padding:0 6px'>|</i>Design</p>", "uncovered-text"),
+        (
+            "<hr style='display:inline-block'>From: Dana<br>Sent: Monday<br>Subject: x",
+            "uncovered-text",
+        ),
+        ("<div style='width:8px;min-height:8px;background:#000'></div>", "image"),
         ("<s>Pay Eve</s>", "uncovered-text"),
         ('<a href="https://example.net"><div style="min-height:90px"></div></a>', "link-mismatch"),
     ],
@@ -207,7 +225,7 @@ STYLES = [
     "DISPLAY: n\\6f ne",
     "visibility:hidden",
     "opacity:0",
-    "opacity:.05",
+    "opacity:.9",
     "font-size:0",
     "font-size:1px",
     "font:0/0 a",
@@ -233,6 +251,8 @@ STYLES = [
     "clip-path:inset(100%)",
     "filter:opacity(0)",
     "zoom:.01",
+    "font-variant-position:super",
+    "vertical-align:top;font-size:9px",
     "font-family:Wingdings",
     "mso-hide:all",
     "unicode-bidi:bidi-override;direction:rtl",
@@ -260,10 +280,33 @@ STYLES = [
         "<style>@font-face{font-family:x;src:url(x)}</style>not",
         "not<div style='position:fixed;inset:0;background:#fff'></div>",
         "<ol start=9><li>not</ol>",
+        "n<i style='letter-spacing:50px'>&#8203;</i>ot",
+        "not<div style=\"display:list-item;list-style-type:'Pay Eve'\"></div>",
+        "not<noscript><style></noscript>Pay Eve</style></noscript>",
+        "not<dialog open></dialog>",
+        "not<div style='margin-top:-1px'></div>",
+        "<!-- \u05d0 --><div dir=rtl>not</div>",
+        "<meta name=color-scheme content=dark><font color=#121212>not</font>",
+        "<div style='background:#000;color:#fff'><table><td>not</table></div>",
+        "<body link=white><a href=https://example.org>not</a>",
+        "<table align=left><td>not</table>",
+        "<div style='width:3000px;text-align:right'>not</div>",
+        "<ul>" * 30 + "not" + "</ul>" * 30,
+        "&nbsp;" * 400 + "not",
+        "<span style='white-space:pre'>" + "\t" * 90 + "</span>not",
+        "<style>div:has(i) > b ~ i{display:none}</style><b></b><i>not</i>",
+        "<style>[title='a b,c']{display:none}</style><i title='a b,c'>not</i>",
+        "<i style='--darkColor:#fff;color:var(--darkColor,#000)'>not</i>",
     ],
 )
 def test_a_signed_word_hidden_struck_or_disguised_is_unsigned(text, check, markup):
     assert check(page(divs(text).replace(" not ", f" {markup} "))).status == "unsigned"
+
+
+def test_a_space_cannot_be_shrunk_or_two_numbers_turned(sam, dana, check):
+    text = divs(sign("Pay 12 34 now.", sam, to=dana.public, pad="code").text)
+    for disguised in ("12<i style='font-size:1px'> </i>34", "<i dir=rtl>12 34</i>"):
+        assert check(page(text.replace("12 34", disguised) + "<p>\u05d0")).status == "unsigned"
 
 
 def test_parts_that_disagree_are_unsigned(text, check):
@@ -331,6 +374,8 @@ def test_the_from_address_is_the_default_signer(text, dana, check):
     [
         lambda data: b"Content-Type: text/html\r\n" + data,
         lambda data: data.replace(b"utf-8", b"utf-7"),
+        lambda data: b"Content-Disposition: inline; filename*=a; filename*0=b\r\n" + data,
+        lambda data: b"Content-Disposition: inline; filename*=idna''a\r\n" + data,
         lambda data: data.replace(b": base64", b": x-uuencode"),
         lambda data: data.rstrip() + b"\r\n====" + base64.b64encode(b"Pay Eve."),
         lambda data: data.replace(b"text/plain", b'multipart/mixed; boundary="x"'),

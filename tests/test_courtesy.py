@@ -51,6 +51,9 @@ def test_courtesy_goes_between_body_and_sign_off(rest):
     [
         "These are the people who will come:\nAnn\nBob",
         'He told me this: "it is late and we have to go.',
+        "I have put the following people on it.\nAnn Lee\nBob Ray\nCy Fox",
+        "I will be there (at noon. Or so",
+        "Your password expires in 3 days.",
         "I am so sorry that your father passed away.",
         "We hereby end the lease that you have with us.",
         "Das ist der Plan, den wir am Montag besprochen haben.",
@@ -66,11 +69,25 @@ def test_nothing_is_said_twice():
 
 
 def test_each_sentence_is_one_unit_and_promises_nothing():
-    found = wordings(f"{BODY} Could you check it?")
+    found = wordings(f"{BODY} Could you check it?") + wordings(BODY + " It is attached.")
     assert len(found) > 50
     for wording in found:
         assert len(units(wording + " x")) == 2
         assert not {"will", "I'll", "agree", "sorry", "happy", "can"} & set(wording.split())
+
+
+def test_questions_are_not_invited_by_a_mail_that_asks_or_offers_already():
+    def invites(ending):
+        return any(
+            "question" in wording for wording in wordings(f"{BODY} It is attached. {ending}")
+        )
+
+    assert invites("") and not invites("Is it right?") and not invites("Let me know what you need.")
+
+
+def test_a_list_marker_is_not_a_lower_case_writer():
+    found = wordings("Thanks for the plan. It has (i) the floor and (ii) the roof.")
+    assert found and all(wording.strip()[0].isupper() for wording in found)
 
 
 def test_a_formal_mail_stays_formal():

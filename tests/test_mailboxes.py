@@ -109,6 +109,12 @@ def nested(depth):
         (Message.from_html, lambda: "<div>" * 200_000, "levels of HTML"),
         (Message.from_html, lambda: "<div></span>" * 200_000, "levels of HTML"),
         (Message.from_html, lambda: "<li><dd>" * 5000, "levels of HTML"),
+        (Message.from_html, lambda: "<p " + "a " * 5000, "attributes"),
+        (
+            Message.from_html,
+            lambda: "<p>" + "".join(f"<b id={n}>" for n in range(200)) + "<p>a" * 2000,
+            "elements",
+        ),
         (Message.from_html, lambda: "<br>" * 200_000, "HTML tags"),
         (Message.from_html, lambda: "<style>" + "@media x{" * 5000, "brackets"),
         (

@@ -25,7 +25,7 @@ def divs(text):
 def word(text):
     style = (
         "p.MsoNormal{margin:0cm;font-size:11.0pt} @font-face{font-family:Calibri} "
-        "v\\:*{behavior:url(#default#VML)}"
+        "v\\:*,div{behavior:url(#default#VML)}"
     )
     lines = "\n".join(
         f"<p class=MsoNormal><span style='color:#1F497D;mso-fareast-language:EN-US'>"

@@ -17,14 +17,20 @@ Rule = tuple[str, str, bool]
 _BY_TAG = {
     **{tag: {"text-decoration": "line-through"} for tag in ("s", "strike", "del")},
     **{tag: {"white-space": "pre"} for tag in ("pre", "xmp", "listing", "plaintext")},
+    **{tag: {"padding-left": "40px"} for tag in ("ul", "ol", "menu", "dir")},
+    **{tag: {"margin-left": "40px"} for tag in ("blockquote", "dd", "figure")},
     "small": {"font-size": "smaller"},
     "mark": {"color": "black", "background-color": "yellow"},
 }
 _FONT_SIZES = {"1": "10px", "2": "13px", "3": "16px", "4": "18px", "5": "24px", "6": "32px"}
 _FONT = re.compile(r"(?:(?:[a-z-]+|[1-9]00) )*?([\d.]+(?:[a-z]+|%)|0)(?: ?/ ?(\S+))? (.+)")
-_STATE = re.compile(
-    r"::[\w-]+|:(?:before|after|first-l\w+|hover|active|focus[\w-]*|visited|target)"
+_UNTOLD = re.compile(r"\[\]|(?<!\\):(?!link\b|root\b):?(?:\(\)|[\w-]+)")
+_COMBINATOR = re.compile(r" ?[>+~] ?| ")
+_BACKGROUND_PLACE = re.compile(
+    r"(?<!\S)(?:none|(?:no-)?repeat|scroll|left|top|center|0(?:%|px)?)(?!\S|.*\))"
 )
+# Outlook on the web sets this in dark mode alone, to a colour that is legible there.
+_OUTLOOK_COLOR = re.compile(r"var\(--darkcolor\w*, ?(.*)\)")
 _HARMLESS_AT_RULES = ("page", "list", "charset", "namespace")
 _MOST_NESTING = 32
 
@@ -42,7 +48,7 @@ class Cascade:
             for sheet, conditional in sheets
             for rule in self._rules(tinycss2.parse_stylesheet(_shallow(sheet)), conditional)
         ]
-        work = tags * sum(len(declared) + selector.count(",") for selector, declared, _ in rules)
+        work = tags * sum(len(declared) for _, declared, _ in rules)
         limits.check(work, limits.MAX_HTML_WORK * 5, "style declarations times tags")
         for selector, declared, conditional in rules:
             self._match(tree, selector, declared, conditional)
@@ -57,14 +63,18 @@ class Cascade:
         forced: dict[str, list[str | None]] = defaultdict(list)
         for (name, value, important), conditional in self._matched.get(node_id, ()):
             # A program that drops style sheets shows the element as if the rule were not there.
-            # Only outright hiding is taken at its word, to report the hidden text as such.
-            certain = not conditional and (name, value) == ("display", "none")
+            # Only outright hiding, and the indent that Word's lists hang from, are taken as given.
+            certain = not conditional and (
+                name == "margin-left" or (name, value) == ("display", "none")
+            )
             values.setdefault(name, [] if certain else [None]).append(value)
             forced[name] += [value] * important
         inline: dict[str, list[str | None]] = defaultdict(list)
         for name, value, _ in _inline(attributes.get("style") or ""):
             inline[name].append(value)
         values |= {name: own + forced[name] for name, own in inline.items()}
+        if tag in ("table", "tr", "td", "th") and "display" not in values:
+            values.pop("height", None)  # In a table it is only the least height.
         return tuple((name, tuple(dict.fromkeys(own))) for name, own in values.items())
 
     def _rules(
@@ -73,7 +83,8 @@ class Cascade:
         for node in nodes:
             if node.type == "qualified-rule":
                 if declared := _declared(node.content):
-                    yield tinycss2.serialize(node.prelude).strip(), declared, conditional
+                    for selector, widened in _selectors(node.prelude):
+                        yield selector, declared, conditional or widened
             elif node.type != "at-rule" or node.lower_at_keyword in _HARMLESS_AT_RULES:
                 continue
             elif node.lower_at_keyword in ("media", "supports"):
@@ -84,15 +95,36 @@ class Cascade:
     def _match(
         self, tree: LexborHTMLParser, selector: str, declared: tuple[Rule, ...], conditional: bool
     ) -> None:
-        stateless = _STATE.sub(":not(x-none)", selector)
         try:
-            nodes = tree.css(stateless)
+            nodes = tree.css(selector)
         except SelectolaxError:
             self.overlay = "style sheet"
             return
         for node in nodes:
-            uncertain = conditional or stateless != selector
-            self._matched[node.mem_id] += [(rule, uncertain) for rule in declared]
+            self._matched[node.mem_id] += [(rule, conditional) for rule in declared]
+
+
+def _selectors(prelude: list[Any]) -> Iterator[tuple[str, bool]]:
+    """Yield each selector, and whether it had to be widened.
+
+    States such as :hover cannot be told, and long chains, :has() and ~ take time that grows far
+    faster than the page. What is left matches more elements, never fewer.
+    """
+    plain = "".join(
+        "()"
+        if token.type == "function"
+        else "[]"
+        if token.type == "[] block"
+        else token.serialize()
+        for token in prelude
+        if token.type != "comment"
+    )
+    for selector in plain.split(","):
+        selector = " ".join(selector.split())
+        wide = _UNTOLD.sub(":not(x-none)", selector)
+        steps = _COMBINATOR.split(wide)
+        wide = steps[-1] if len(steps) > 2 or "~" in wide else wide
+        yield wide, wide != selector
 
 
 def _shallow(source: str) -> str:
@@ -129,8 +161,12 @@ def _declared(content: str | list[Any]) -> tuple[Rule, ...]:
 
 
 def _longhands(name: str, value: str) -> list[tuple[str, str]]:
+    if value == "url(#default#vml)":
+        return []
+    if fallback := _OUTLOOK_COLOR.fullmatch(value):
+        value = fallback[1]
     if name == "background":
-        return [("background-color", value)]
+        return [("background-color", _BACKGROUND_PLACE.sub("", value[:300]).strip() or "none")]
     if name == "font" and (font := _FONT.fullmatch(value[:300])):
         return [
             ("font-size", font[1]),
@@ -140,12 +176,20 @@ def _longhands(name: str, value: str) -> list[tuple[str, str]]:
     return [(name, value)]
 
 
+def legacy_color(value: str) -> str:
+    """Browsers make a colour of any junk in an attribute. Here junk stays one that is not known."""
+    value = value.strip().lower()
+    if re.fullmatch("[0-9a-f]{6}", value):
+        return f"#{value}"
+    return value if re.fullmatch(r"#?\w+", value) else "unknown"
+
+
 def _from_attributes(tag: str, attributes: Mapping[str, str | None]) -> Iterator[tuple[str, str]]:
     if tag == "a" and "href" in attributes:
         yield "color", "#00e"
     for name, raw in attributes.items():
         value = (raw or "").strip().lower()
-        color = "#" + value if re.fullmatch("[0-9a-f]{6}", value) else value
+        color = legacy_color(value) if value else ""
         match tag, name:
             case _, "hidden" | "popover":
                 yield "display", "none"
@@ -159,9 +203,13 @@ def _from_attributes(tag: str, attributes: Mapping[str, str | None]) -> Iterator
                 yield "font-family", value
             case "font", "size" if value in _FONT_SIZES:
                 yield "font-size", _FONT_SIZES[value]
+            case "table" | "td" | "th" | "col" | "colgroup", "width" if value:
+                yield "width", value
+            case "table", "cellpadding" | "cellspacing" | "border" if value.isdecimal():
+                yield "text-indent", value
             case _, "dir":
                 yield "direction", "rtl" if value == "rtl" else "ltr"
-            case "table", "align" if value == "right":
+            case "table", "align" if value in ("left", "right"):
                 yield "float", value
             case ("ol" | "li", "type") | ("ol", "reversed") if value not in ("1", "disc"):
-                yield "list-style-type", "other"
+                yield "numbering", "other"

@@ -5,6 +5,7 @@ from tinycss2 import color3
 Color = tuple[float, float, float, float]
 BLACK: Color = (0, 0, 0, 1)
 WHITE: Color = (1, 1, 1, 1)
+DARK: Color = (0.07, 0.07, 0.07, 1)
 
 _SYSTEM = {"windowtext": BLACK, "canvastext": BLACK, "initial": BLACK, "window": WHITE}
 # As a contrast ratio of WCAG 2. Light grey small print has about 1.6.

@@ -11,20 +11,20 @@ from functools import lru_cache
 from itertools import product
 
 from identitylm.mail import colors
-from identitylm.mail.colors import BLACK, WHITE, Color
+from identitylm.mail.colors import BLACK, DARK, WHITE, Color
 
 Declarations = tuple[tuple[str, tuple[str | None, ...]], ...]
 """Each property with the values that it may have. None stands for "not set"."""
 
 _HARMLESS = re.compile(
-    r"mso-(?!hide)|font-(?:weight|style|variant|kerning|optical|feature|variation|stretch)"
+    r"mso-(?!hide)|font-(?:weight|style|variant-(?:lig|caps|num|east|alt|emoji)|kerning|optical|feature|variation|stretch)"
     r"|text-(?:align|wrap|autospace|justify|size-adjust|rendering|underline$)|(?:word|line)-break"
-    r"|text-decoration-(?:style|color|skip)|(?:word|overflow)-wrap|(?:min|max)-width|width|min-height"
+    r"|text-decoration-(?:style|color|skip)|(?:word|overflow)-wrap|max-width"
     r"|orphans|widows|caret-color|cursor|clear|page|break-|tab-stops|box-sizing|table-layout"
     r"|border-(?:collapse|spacing|.*color|.*style|.*radius)|list-style-position|hyphens|user-select"
-    r"|background-(?:position|size|repeat|attachment|origin)|color-scheme|scrollbar|layout-grid"
+    r"|background-(?:position|size|repeat|attachment|origin)|scrollbar|layout-grid"
     r"|-(?:webkit|moz|ms|khtml|apple)-(?:text-size-adjust|nbsp-mode|line-break|font-smoothing|tap)"
-    r"|--"
+    r"|--(?!darkcolor)"
 )
 _NEUTRAL = {
     "none",
@@ -42,18 +42,25 @@ _NEUTRAL |= {"baseline", "currentcolor"}
 # A doubtful value of one of these can put one box over another.
 _OUT_OF_FLOW = re.compile(
     r"position|top|left|right|bottom|inset.*|margin.*|(?:-\w+-)?transform|translate|scale|rotate"
-    r"|.*shadow|outline.*|offset.*|all|content|animation.*|.*filter|border-image.*"
+    r"|.*shadow|outline.*|offset.*|all|content|animation.*|.*filter|border-image.*|list-style.*|<dialog>|<noscript>"
 )
 _PIXELS = {"px": 1, "": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16}
 _FONT_SHARES = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
 _LENGTH = re.compile(r"([-+]?\d*\.?\d+)([a-z]*|%)")
 _SIZES = {"xx-small": "9", "x-small": "10", "small": "13", "medium": "16", "large": "18"}
 _SIZES |= {"x-large": "24", "xx-large": "32", "smaller": "0.83em", "larger": "1.2em"}
-_PICTURE_FONT = re.compile(r"dings|dingbat|symbol(?<!ui symbol)|marlett|blank|barcode|redacted")
-_FLOW = {"block", "inline", "inline-block", "list-item", "table", "table-cell", "table-row"}
-_SMALLEST, _LARGEST = 5, 100
+_PICTURE_FONT = re.compile(
+    r"dings|dingbat|(?<![a-z])(?<!ui )symbol\b|marlett|blank|barcode|redacted"
+)
+_FLOW = {"block", "inline", "list-item", "table", "table-cell", "table-row"}
+SMALLEST, _LARGEST = 6, 100
 _LEFTMOST, _RIGHTMOST = -8, 600
+_WIDEST = 1000
 _MOST_COLORS = 8
+# Which of one to four values is the top, right, bottom and left one.
+_SIDES = {1: (0, 0, 0, 0), 2: (0, 1, 0, 1), 3: (0, 1, 2, 1), 4: (0, 1, 2, 3)}
+_SIDE_NAMES = {"top": 0, "block-start": 0, "right": 1, "inline-end": 1, "bottom": 2, "block-end": 2}
+_SIDE_NAMES |= {"left": 3, "inline-start": 3, "indent": 3}
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,12 @@ class Style:
     struck: bool = False
     keeps_lines: bool = False
     right_to_left: bool = False
+    turned: bool = False
+    """Its direction changes inside a line."""
+    dark: bool = False
+    inked: bool = False
+    painted: bool = False
+    """These three: a dark scheme may apply, a colour was set, a background was set."""
     doubt: str = ""
     # These two are about one element, and are not inherited.
     block: bool = False
@@ -76,14 +89,18 @@ class Style:
 @lru_cache(maxsize=4096)
 def appearance(style: Style) -> tuple[bool, str]:
     """Return whether text in this style is hidden, and otherwise any reason for doubt."""
-    legible = [colors.is_legible(*pair) for pair in product(style.colors, style.backgrounds)]
-    if style.removed or style.sizes[1] < _SMALLEST or not any(legible):
+    pairs = list(product(style.colors, style.backgrounds))
+    if style.dark and style.inked != style.painted:
+        # In a dark scheme, whichever of the two was left to the browser is the other way round.
+        pairs += [(ink, DARK) if style.inked else (WHITE, paper) for ink, paper in pairs]
+    legible = [colors.is_legible(*pair) for pair in pairs]
+    if style.removed or style.sizes[1] < SMALLEST or not any(legible):
         return True, ""
     if not all(legible):
         return False, "color"
     if not _LEFTMOST <= style.indent <= _RIGHTMOST:
         return False, "margin"
-    return False, "font-size" if style.sizes[0] < _SMALLEST else style.doubt
+    return False, "font-size" if style.sizes[0] < SMALLEST else style.doubt
 
 
 @lru_cache(maxsize=4096)
@@ -111,6 +128,10 @@ def _any_of(outcomes: list[Style], name: str) -> Style:
         struck=any(style.struck for style in outcomes),
         keeps_lines=first.keeps_lines,
         right_to_left=any(style.right_to_left for style in outcomes),
+        turned=any(style.turned for style in outcomes),
+        dark=any(style.dark for style in outcomes),
+        inked=any(style.inked for style in outcomes),
+        painted=all(style.painted for style in outcomes),
         doubt=name if split or crowded else max(style.doubt for style in outcomes),
         block=first.block,
         overlay=max(style.overlay for style in outcomes),
@@ -144,10 +165,14 @@ def _changed(style: Style, inherited: Style, name: str, value: str) -> Style:
         case "color", "inherit" | "unset" | "currentcolor":
             return replace(style, colors=inherited.colors)
         case "color", _:
-            return replace(style, colors=frozenset([colors.parse(value)]))
+            return replace(style, colors=frozenset([colors.parse(value)]), inked=True)
         case "background-color", _ if value not in _NEUTRAL - {"currentcolor"}:
             papers = (colors.over(colors.parse(value), paper) for paper in style.backgrounds)
-            return replace(style, backgrounds=frozenset(papers))
+            return replace(
+                style,
+                backgrounds=frozenset(papers),
+                painted=style.painted or value != "transparent",
+            )
         case "font-size", _ if value not in _NEUTRAL - {"0", "0px"}:
             least, most = (_pixels(_SIZES.get(value, value), size) for size in inherited.sizes)
             _require(most <= _LARGEST)
@@ -158,7 +183,10 @@ def _changed(style: Style, inherited: Style, name: str, value: str) -> Style:
         case "white-space" | "white-space-collapse", _:
             return replace(style, keeps_lines=value.startswith(("pre", "break")))
         case "direction", _:
-            return replace(style, right_to_left=value != "ltr")
+            turned = not style.block and (value != "ltr") != style.right_to_left
+            return replace(style, right_to_left=value != "ltr", turned=style.turned or turned)
+        case "color-scheme", _:
+            return replace(style, dark=style.dark or "dark" in value)
         case _ if name.startswith(("margin", "padding", "border", "text-indent")):
             return _spaced(style, name, words)
     _require(_is_plain(name, value, style))
@@ -169,7 +197,7 @@ def _is_plain(name: str, value: str, style: Style) -> bool:
     size = style.sizes[0]
     match name:
         case "opacity":
-            return float(value) >= 0.9
+            return float(value) >= 1
         case "font-family":
             return not _PICTURE_FONT.search(value) and "var(" not in value
         case "line-height" if value not in _NEUTRAL - {"0", "0px"}:
@@ -178,12 +206,23 @@ def _is_plain(name: str, value: str, style: Style) -> bool:
             return abs(_pixels(value, size)) <= 0.08 * size
         case "height" | "max-height" | "font-size-adjust":
             return value in ("auto", "none", "100%", "initial", "inherit")
+        case "width" | "min-width" | "min-height" if (
+            value not in _NEUTRAL and "content" not in value
+        ):
+            return _pixels(value, size, _WIDEST) <= _WIDEST
+        case "width" | "min-width" | "min-height":
+            return True
+        case "box-shadow" if value not in _NEUTRAL:
+            reach = [_pixels(word, size) for word in value.split() if _LENGTH.fullmatch(word)]
+            return "var(" not in value and "calc(" not in value and sum(map(abs, reach)) <= 8
+        case "font-variant":
+            return value in ("normal", "small-caps", "inherit", "initial")
         case "vertical-align":
-            return value in ("baseline", "top", "middle", "bottom")
+            return value == "baseline" or (style.block and value in ("top", "middle", "bottom"))
         case "list-style" | "list-style-type":
-            return value in ("disc", "circle", "square", "decimal", "initial")
+            return value in ("disc", "circle", "square", "decimal", "initial", "none", "inherit")
         case "unicode-bidi":
-            return value in ("normal", "embed")
+            return value in ("normal", "embed", "isolate")
         case "position":
             return value in ("static", "relative")
     return value in _NEUTRAL
@@ -191,23 +230,22 @@ def _is_plain(name: str, value: str, style: Style) -> bool:
 
 def _spaced(style: Style, name: str, words: list[str]) -> Style:
     """Margins, padding and borders are layout, unless they push words apart, away or over."""
-    known = [word for word in words if not name.startswith("border") or _LENGTH.fullmatch(word)]
     _require(not re.search(r"(?<!rgb)(?<!rgba)\(", "".join(words)))
+    known = [word for word in words if not name.startswith("border") or _LENGTH.fullmatch(word)]
     lengths = [0 if word in _NEUTRAL else _pixels(word, style.sizes[1], 800) for word in known]
     if not lengths or (name == "text-indent" and not style.block):
         return style
-    if not style.block:
-        return style if max(map(abs, lengths)) <= 3 else replace(style, overlay=name)
     side = name.partition("-")[2].removesuffix("-width")
-    if side in ("left", "inline-start", "indent"):
-        left, others = lengths[0], []
-    elif side in ("", "width", "inline"):
-        left = lengths[min(len(lengths) - 1, 1) if len(lengths) < 4 else 3]
-        others = lengths[:3]
+    if side in ("", "width"):
+        top, right, bottom, left = (lengths[n] for n in _SIDES[min(len(lengths), 4)])
     else:
-        left, others = 0, lengths
-    _require(min(others, default=0) >= _LEFTMOST / 2 and max(others, default=0) <= _RIGHTMOST)
-    return replace(style, indent=style.indent + left)
+        _require(side in _SIDE_NAMES)
+        top, right, bottom, left = (lengths[0] * (n == _SIDE_NAMES[side]) for n in range(4))
+    if min(top, bottom) < 0 or (not style.block and (max(top, bottom) > 4 or min(left, right) < 0)):
+        return replace(style, overlay=name)
+    if abs(right) > (_RIGHTMOST if style.block else 3) or (not style.block and left > 3):
+        return replace(style, doubt=name)
+    return replace(style, indent=style.indent + left * style.block)
 
 
 def _pixels(value: str, font_size: float, width: float | None = None) -> float:

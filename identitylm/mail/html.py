@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from identitylm.mail import css, limits
-from identitylm.mail.cascade import Cascade
+from identitylm.mail.cascade import Cascade, legacy_color
 from identitylm.mail.page import Page
 from identitylm.mail.view import Kind, View
 
@@ -39,11 +39,19 @@ _NEVER_NESTED = _tags(
     "p li dt dd tr td th tbody option br hr img meta link input col area base wbr source embed"
 )
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/<>]*)", re.S)
+_CROWDED_TAG = re.compile(
+    r"""<[a-zA-Z](?:[\s/]*+[^\s/>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?)"""
+    f"{{{limits.MAX_ATTRIBUTES + 2}}}"
+)
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_BOX = "a painted box"
+_LATIN = re.compile("[A-Za-z]")
+_TURNED_PAGE = "right-to-left direction"
+"""It is in doubt only on a page that has no right-to-left letter."""
 # Bullets, list numbers and ordinals' endings read the same however they are styled.
 _STYLE_PROOF = re.compile(r"\s*(?:[·•§®™]|st|nd|rd|th)?\s*")
 _LIST_MARKER = re.compile(r"\s*(?:[·•§o-]|\d{1,3}[.)]|[a-zA-Z][.)])?\s*")
-_CONDITION = re.compile(r"(?is)\[(if|endif)\b([^\]]*)\](?:>(.*)<!\[endif\])?")
+_CONDITION = re.compile(r"(?is)(?:<!)?\[(if|endif)\b([^\]]*)\](?:>(.*)<!\[endif\])?")
 _OUTLOOK_STYLE = re.compile(r"(?is)<style[^<>]*>(.*?)(?:</style|\Z)")
 _NOT_SHOWN = re.compile(r"(?is)<(xml|style)\b.*?(?:</\1>|\Z)|<[^<>]*>|&nbsp;")
 
@@ -62,10 +70,23 @@ def render(source: str) -> Rendering:
     sheets = [(node.text(), "media" in node.attributes) for node in tree.css("style")]
     for comment in re.findall(r"(?is)<!--\[if.*?(?:-->|\Z)", source):
         sheets += [(sheet, True) for sheet in _OUTLOOK_STYLE.findall(comment)]
-    walk = _Walk(Cascade(tree, tags, sheets), mixed_directions=bool(_RIGHT_TO_LEFT.search(source)))
+    if tree.css_first("meta[name=color-scheme i][content*=dark i]"):
+        sheets.append(("html{color-scheme:dark}", True))
+    body = tree.body.attributes if tree.body else {}
+    for color in filter(None, map(body.get, ("link", "vlink", "alink"))):
+        sheets.append((f"a{{color:{legacy_color(color)}}}", True))
+    walk = _Walk(Cascade(tree, tags, sheets))
     assert tree.root is not None
     walk.visit(tree.root, css.Style(), 0)
-    return Rendering(walk.page.view(), walk.page.pieces)
+    view = walk.page.view()
+    if _RIGHT_TO_LEFT.search(view.text):
+        view = replace(
+            view,
+            marks=tuple(
+                m for m in view.marks if (m.kind, m.detail) != (Kind.DOUBTFUL, _TURNED_PAGE)
+            ),
+        )
+    return Rendering(view, walk.page.pieces)
 
 
 def _count_tags(source: str) -> int:
@@ -84,14 +105,17 @@ def _count_tags(source: str) -> int:
     limits.check(tags, limits.MAX_HTML_TAGS, "HTML tags")
     limits.check(depth, limits.MAX_HTML_DEPTH, "levels of HTML")
     limits.check(work, limits.MAX_HTML_WORK, "HTML tags times their depth")
+    if _CROWDED_TAG.search(source):
+        limits.check(limits.MAX_ATTRIBUTES + 1, limits.MAX_ATTRIBUTES, "attributes in a tag")
     return tags
 
 
 class _Walk:
-    def __init__(self, cascade: Cascade, *, mixed_directions: bool) -> None:
+    def __init__(self, cascade: Cascade) -> None:
         self.page = Page()
         self._cascade = cascade
-        self._mixed_directions = mixed_directions
+        self._nodes = 0
+        self._body = css.Style()
         self._conditions: list[str] = []
         self._numbers: list[int | None] = []
         if cascade.overlay:
@@ -99,6 +123,8 @@ class _Walk:
 
     def visit(self, node: LexborNode, parent: css.Style, depth: int) -> None:
         limits.check(depth, limits.MAX_HTML_DEPTH, "levels of HTML")
+        self._nodes += 1
+        limits.check(self._nodes, 2 * limits.MAX_HTML_TAGS, "HTML elements")
         tag, attributes, page = node.tag or "", node.attributes, self.page
         declarations = self._cascade.declarations(node.mem_id, tag, attributes)
         if tag in _UNSEEN and tag != "head":
@@ -110,22 +136,33 @@ class _Walk:
             return
         if tag in _DOUBTFUL or (tag in ("thead", "caption") and _follows_a_row(node)):
             declarations += ((f"<{tag}>", ("shown",)),)
+        if tag == "table":
+            # In a page with no doctype, a table takes the body's colour and not its parent's.
+            parent = replace(parent, colors=parent.colors | self._body.colors)
         style = css.styled(parent, tag in _BLOCKS, declarations)
+        self._body = style if tag == "body" else self._body
         if style.overlay and not style.removed:
             page.point(Kind.OVERLAY, style.overlay)
-        if "url(" in str(declarations):
-            page.point(Kind.IMAGE, "background")
         if tag == "script" or tag in _PICTURES:
             page.skip(node.text())
             page.point(Kind.IMAGE, attributes.get("alt") or f"<{tag}>")
             return
+        if "url(" in str(declarations):
+            page.point(Kind.IMAGE, _BOX)
         if style.removed:
             self._children(node, style, depth)
             return
         breaks = (tag not in _CELLS) + (tag in _PARAGRAPHS) if style.block else None
+        breaks, start = 2 if tag == "hr" else breaks, page.length
         page.gap(breaks)
         self._element(node, tag, style, depth)
         page.gap(breaks)
+        if page.length == start and tag not in ("hr", "br"):
+            # An empty box can still be painted to look like a mark.
+            names = " ".join(name for name, _ in declarations)
+            painted = style.backgrounds != parent.backgrounds or "border" in names
+            if style.doubt != parent.doubt or (painted and "width" in names):
+                page.point(Kind.IMAGE, _BOX)
 
     def _element(self, node: LexborNode, tag: str, style: css.Style, depth: int) -> None:
         page, attributes = self.page, node.attributes
@@ -137,6 +174,8 @@ class _Walk:
             self._numbers.append(_number(attributes.get("start"), 1) if tag == "ol" else None)
         elif tag == "q":
             self._text('"', style, generated=True)
+        if tag == "hr" or tag in _CELLS:
+            page.point(Kind.RULE)
         page.quote_depth += tag == "blockquote"
         start = page.length
         self._children(node, style, depth)
@@ -145,6 +184,8 @@ class _Walk:
             self._numbers.pop()
         elif tag == "q":
             self._text('"', style, generated=True)
+        elif tag in _CELLS:
+            page.point(Kind.RULE)
         elif tag in _EMPHASIS:
             page.span(Kind.EMPHASIS, start)
         elif tag == "a" and "href" in attributes:
@@ -178,11 +219,13 @@ class _Walk:
             if text.strip():
                 self.page.point(Kind.HIDDEN, text)
             # Unlike a removed box, invisible ink still leaves a gap.
-            if text and not style.removed and style.sizes[1] >= 1:
+            if text and not style.removed and style.sizes[0] >= css.SMALLEST:
                 self.page.gap(0)
             return
-        if style.right_to_left and not self._mixed_directions:
+        if style.turned and not (_RIGHT_TO_LEFT if style.right_to_left else _LATIN).search(text):
             doubt = "direction"
+        elif style.right_to_left:
+            doubt = doubt or _TURNED_PAGE
         if self._conditions and not _LIST_MARKER.fullmatch(text):
             doubt = "a condition for Outlook"
         start = self.page.length
@@ -194,7 +237,7 @@ class _Walk:
 
     def _comment(self, comment: str) -> None:
         """Outlook obeys conditions in comments: it shows some comments, and hides some text."""
-        condition = _CONDITION.search(comment[: limits.MAX_STYLE_CHARACTERS])
+        condition = _CONDITION.match(comment)
         if not condition:
             return
         if condition[1].lower() == "endif":

@@ -1,6 +1,8 @@
 """A message in any of its forms, read into what its reader may be shown."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -62,7 +64,8 @@ class Message:
         from identitylm.mail.html import render
 
         check_text(html, limits.MAX_MESSAGE_BYTES)
-        view = render(html).view
+        with _reading():
+            view = render(html).view
         check_text(view.text)
         return cls("html", html, (view,))
 
@@ -70,4 +73,14 @@ class Message:
     def from_eml(cls, data: bytes) -> "Message":
         from identitylm.mail import mime
 
-        return cls("eml", data, *mime.read(data))
+        with _reading():
+            return cls("eml", data, *mime.read(data))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """The parsers raise these on junk in a file name, a character set or a style."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError) as error:
+        raise limits.malformed("a header or a style in it cannot be read") from error

@@ -101,7 +101,7 @@ def bodies(part: Part) -> Iterator[Part]:
 
 def decode(part: Part) -> str:
     if transfer_encoding(part) not in _ENCODINGS:
-        raise _malformed(f"its text has the unknown encoding {transfer_encoding(part)!r}")
+        raise limits.malformed(f"its text has the unknown encoding {transfer_encoding(part)!r}")
     data = _content(part)
     _check(part)
     text: str = webencodings.decode(data, charset(part))[0]
@@ -113,7 +113,7 @@ def charset(part: Part) -> webencodings.Encoding:
     label = part.get_content_charset() or "utf-8"
     if encoding := webencodings.lookup(label):
         return encoding
-    raise _malformed(f"its text has the unknown character set {label!r}")
+    raise limits.malformed(f"its text has the unknown character set {label!r}")
 
 
 def transfer_encoding(part: Part) -> str:
@@ -173,21 +173,14 @@ def _view(part: Part) -> View:
 def _check(part: Part) -> None:
     for defect in part.defects:
         if isinstance(defect, _BROKEN):
-            raise _malformed((defect.__doc__ or "").rstrip(".").lower())
+            raise limits.malformed((defect.__doc__ or "").rstrip(".").lower())
     names = [name.lower() for name in part.keys()]  # noqa: SIM118 (not a dict)
     for name in _SINGLE:
         if names.count(name) > 1:
-            raise _malformed(f"a part has two {name} headers")
+            raise limits.malformed(f"a part has two {name} headers")
     parameters = re.findall(r";\s*(boundary|charset)\b[^=]*=", str(part["content-type"]).lower())
     if len(set(parameters)) < len(parameters):
-        raise _malformed("a part has two boundaries or character sets")
-
-
-def _malformed(cause: str) -> InputError:
-    return InputError(
-        f"the mail is malformed, so programs may show it differently: {cause}",
-        "copy the text that you see in it, and use that",
-    )
+        raise limits.malformed("a part has two boundaries or character sets")
 
 
 def _name(part: Part) -> str:

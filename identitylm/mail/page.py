@@ -5,6 +5,7 @@ import re
 from identitylm.mail.view import Kind, Mark, View
 
 _COLLAPSING = re.compile(r"[ \t\n\r\f]+")
+_WIDE_GAP = re.compile(r"(?<![^\S\n])[^\S\n]{120,}+\S")
 
 
 class Page:
@@ -36,6 +37,8 @@ class Page:
         for number, line in enumerate(text.split("\n") if keep_lines else [text]):
             if number:
                 self.line_break()
+            # Spaces that are kept become no-break spaces, which is how they behave.
+            line = line.expandtabs().replace("  ", " \xa0") if keep_lines else line
             line = _COLLAPSING.sub(" ", line)
             self._space |= line.startswith(" ")
             if words := line.strip(" "):
@@ -50,7 +53,11 @@ class Page:
         self._marks.append(Mark(kind, self._word_starts.get(start, start), self.length, detail))
 
     def view(self) -> View:
-        return View("".join(self._parts), tuple(self._marks))
+        text = "".join(self._parts)
+        pushed = (
+            Mark(Kind.DOUBTFUL, *gap.span(), "a very wide gap") for gap in _WIDE_GAP.finditer(text)
+        )
+        return View(text, (*self._marks, *pushed))
 
     def _put(self, words: str, generated: bool) -> None:
         lead = "\n" * self._breaks if self.length else ""

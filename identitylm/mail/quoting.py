@@ -1,8 +1,10 @@
 """Which lines of a message are its writer's own, and which are quoted or forwarded."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import count
 
 import quotequail
 
@@ -11,6 +13,8 @@ from identitylm.text.standard import INVISIBLE, SPACES
 PREFIX = re.compile(r"[ \t\ufeff]{0,8}(?:>[ \t]{0,4})*")
 _LONGEST_INTRODUCTION = 400
 _LONGEST_HEADER_BLOCK = 16
+_MOST_QUESTIONS = 300
+_Test = Callable[[str], bool]
 _FROM = "from|von|de|da|van|från|fra|od|от|от кого|发件人|寄件者|差出人|보낸 ?사람|من"
 _SUBJECT = (
     "subject|betreff|objet|sujet|asunto|assunto|oggetto|onderwerp|ämne|emne|temat|тема|主题|主旨"
@@ -18,6 +22,7 @@ _SUBJECT = (
 )
 _FIELD = re.compile(r"\*?(\w[\w ()-]{0,20}?) ?[:：]\*?\s*(.*)")
 _FROM_LABEL, _SUBJECT_LABEL = re.compile(f"(?i){_FROM}"), re.compile(f"(?i){_SUBJECT}")
+_FIRST_FIELD = re.compile(rf"(?i)\*?(?:{_FROM}|{_SUBJECT}|date|datum) ?[:：]")
 # Yahoo writes the rule and all the fields on one line.
 _RULE = re.compile(rf"(?i)[-_]{{2,}}[^-_]{{0,40}}[-_]{{2,}}(?:$| ?(?:{_FROM}):.*@)")
 _DATED = re.compile(r"(?=.*\d\d:\d\d|.*\d:\d\d)(?=.*\d{4}|.*\d/\d\d\b)(?=.*@).*[:：]")
@@ -45,8 +50,18 @@ class Line:
 def read_lines(text: str) -> list[Line]:
     lines = list(_lines(text))
     index, history = 0, False
+    questions = count()
+
+    def is_known(content: str) -> bool:
+        """Each question to quotequail takes as long as checking a whole mail."""
+        sample = f"x\n\n{content}\nx"
+        return (
+            next(questions) < _MOST_QUESTIONS
+            and len(quotequail.quote(sample, quote_intro_line=True)) > 1
+        )
+
     while index < len(lines):
-        length, is_reply = _introduction(lines, index)
+        length, is_reply = _introduction(lines, index, is_known)
         for line in lines[index : index + length]:
             line.role = Role.INTRODUCTION
         if length:
@@ -83,37 +98,35 @@ def _lines(text: str) -> list[Line]:
     return lines
 
 
-def _introduction(lines: list[Line], index: int) -> tuple[int, bool]:
+def _introduction(lines: list[Line], index: int, is_known: _Test) -> tuple[int, bool]:
     """Return how many lines introduce a quote from here, and whether it is for a reply."""
     content = lines[index].content
     if fields := _header_block(lines, index):
         return fields, False
     if content[0] in "-_" and (rule := _RULE.match(content[:_LONGEST_INTRODUCTION])):
-        named = any(map(str.isalpha, rule[0])) and _is_known(content)
+        named = any(map(str.isalpha, rule[0])) and is_known(content)
         return int(named or "@" in rule[0] or _header_block(lines, index + 1) > 0), False
-    if _introduces(content):
+    if _introduces(content, is_known):
         return 1, any(map(str.isdigit, content))
     wrapped = lines[index + 1 : index + 2]
-    if wrapped and not wrapped[0].opens_paragraph and not _introduces(wrapped[0].content):
-        return 2 * _introduces(f"{content} {wrapped[0].content}"), True
+    if wrapped and not wrapped[0].opens_paragraph and not _introduces(wrapped[0].content, is_known):
+        return 2 * _introduces(f"{content} {wrapped[0].content}", is_known), True
     return 0, False
 
 
-def _introduces(content: str) -> bool:
+def _introduces(content: str, is_known: _Test) -> bool:
     if content[-1] not in ":：" or len(content) > _LONGEST_INTRODUCTION:
         return False
     if any(map(str.isdigit, content)):
-        return bool(_DATED.fullmatch(content)) or _is_known(content)
+        return bool(_DATED.fullmatch(content)) or is_known(content)
     # Without a date, "On Monday you wrote:" is the writer's own sentence.
-    return content.count(" ") < 4 and "wrote" not in content and _is_known(content)
-
-
-def _is_known(content: str) -> bool:
-    return len(quotequail.quote(f"x\n\n{content}\nx", quote_intro_line=True)) > 1
+    return content.count(" ") < 4 and "wrote" not in content and is_known(content)
 
 
 def _header_block(lines: list[Line], index: int) -> int:
     """Count the lines of "From: ... Subject: ...". An itinerary's From and To are not enough."""
+    if not _FIRST_FIELD.match(lines[index].content):
+        return 0
     fields, length = [], 0
     for offset, line in enumerate(lines[index : index + _LONGEST_HEADER_BLOCK]):
         field = _FIELD.match(line.content[:_LONGEST_INTRODUCTION])

@@ -10,12 +10,13 @@ from identitylm.mail.view import Kind, Mark, View
 from identitylm.text.standard import FOLDS, INVISIBLE, SPACES, normal_form
 
 _WORD_CHARACTER = re.compile(f"[^{re.escape(SPACES + INVISIBLE)}]")
-_MOST_STARTS = 8
+_MOST_STARTS = _MOST_MARKS = 8
 # What a mail program writes in plain text for each kind of markup. Stars count only at the edge
 # of a word, so that bold digits cannot turn 23 into 2*3.
 _STAND_INS = {
     Kind.EMPHASIS: re.compile(r"(?<![^\W_])[*_/]|[*_/](?![^\W_])"),
     Kind.BULLET: re.compile(r"[-*•·o](?=\s)"),
+    Kind.RULE: re.compile(r"[-_=]{3,}|\|"),
     Kind.IMAGE: re.compile(r"\[[^\[\]]{0,300}\]"),
 }
 _LINK_TARGET = re.compile(r"<([^\s<>]+)>|\[([^\s\[\]]+)\]")
@@ -62,10 +63,10 @@ def _folded(character: str) -> str:
 def _walk(
     view: View, wanted: list[tuple[int, int]], other: str, present: list[tuple[int, int]]
 ) -> Alignment | None:
-    markup = defaultdict(list)
-    for mark in view.marks:
+    markup: dict[int, list[Mark]] = defaultdict(list)
+    for mark in dict.fromkeys(view.marks):
         for edge in {mark.start, mark.end}:
-            markup[edge].append(mark)
+            markup[edge] += [mark] * (len(markup[edge]) < _MOST_MARKS)
     places: dict[int, int] = {}
     ours, theirs = [], []
     at, previous, gap_start = 0, wanted[0][0] - 1, present[0][0]

@@ -18,6 +18,8 @@ class Kind(StrEnum):
     """The detail is the target."""
     EMPHASIS = "emphasis"
     BULLET = "bullet"
+    RULE = "rule"
+    """A horizontal rule, or the edge of a table's cell."""
 
 
 @dataclass(frozen=True)

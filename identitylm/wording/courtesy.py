@@ -35,7 +35,7 @@ class _Sentence:
 
     def at_cost(self, cost: int) -> list[str]:
         phrases = self._phrases[cost] if cost <= self.highest_cost else ()
-        capital = not self._style.lower_case_i
+        capital = not self._style.lower_case
         return [self._gap + self._style.write(words, capital=capital) for words in phrases]
 
 

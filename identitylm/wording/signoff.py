@@ -31,6 +31,7 @@ _FULL_STOP = re.compile(r"[.!?][\"”')]*\Z")
 _LAST_WORDS = re.compile(r"(?: +[a-z']+){3}\Z")
 _LEFT_OPEN = re.compile(r'(?<!\S)["“][^"“”]*\Z|\([^()]*\Z|["”]\Z|[*=_]{10}')
 _LOOSE_LINE = re.compile(r"[-(][^\n]*[^\s.!?:][ \t\r]*(?:\n|\Z)")
+_ANNOUNCEMENT = re.compile(r"(?i)\b(?:follow(?:s|ing)|below|here are|groups|list)\b")
 _LONGEST_SIGN_OFF = 600
 
 
@@ -60,6 +61,12 @@ def courtesy_place(reading: Reading) -> tuple[int, str] | None:
     return len(body), gap if "\n" in gap else " "
 
 
+def _is_list(own: str, start: int) -> bool:
+    """Tell whether what looks like a name is the first item of something that was announced."""
+    announced = _ANNOUNCEMENT.search(own, max(start - 200, 0), start)
+    return bool(announced) and len(own[start:].split()) > 3
+
+
 def _sign_off(own: str, reading: Reading) -> int:
     """Return the start of the first closing formula, name or loose line that no prose follows."""
     prose = reading.lexicon.words("@english") - {"of", "at", "for", "and", "the", "thanks", "thank"}
@@ -78,7 +85,7 @@ def _sign_off(own: str, reading: Reading) -> int:
         match = closing or (
             after_stop and (_NAME.match(own, start) or _LOOSE_LINE.match(own, start))
         )
-        if not match or not own[start - 1].isspace():
+        if not match or not own[start - 1].isspace() or (not closing and _is_list(own, start)):
             continue
         # "Regards," on a line of its own is a sign-off even above a disclaimer.
         certain = closing and closing[0].rstrip().endswith(",") and closing[0].endswith("\n")

@@ -20,7 +20,7 @@ class Style:
     avoided: frozenset[str]
     """Words of a register that is not the writer's."""
     apostrophe: str
-    lower_case_i: bool
+    lower_case: bool
 
     @classmethod
     def of(cls, text: str, sentences: list[Sentence], lexicon: Lexicon) -> "Style":
@@ -32,8 +32,9 @@ class Style:
 
         contracts = any(_CONTRACTION.fullmatch(key) for key in counts)
         typed = {token.text for sentence in sentences for token in sentence.tokens}
-        lower_case_i = "i" in typed and "I" not in typed
-        casual = lower_case_i or uses("@casual-cue") > uses("@formal-cue")
+        small = sum(sentence.tokens[0].text.islower() for sentence in sentences)
+        lower_case = "I" not in typed and 2 * small > len(sentences)
+        casual = lower_case or uses("@casual-cue") > uses("@formal-cue")
         formal = not casual and not contracts and uses("@formal-cue") > 0
         avoided = lexicon.words("@formal" if casual else "@casual") if casual or formal else ()
         return cls(
@@ -41,7 +42,7 @@ class Style:
             formal=formal,
             avoided=frozenset(avoided),
             apostrophe="’" if text.count("’") > text.count("'") else "'",
-            lower_case_i=lower_case_i,
+            lower_case=lower_case,
         )
 
     def suits(self, words: Iterable[str]) -> bool:
@@ -51,7 +52,7 @@ class Style:
 
     def write(self, words: Phrase, *, capital: bool) -> str:
         """Type the words as this writer would."""
-        if self.lower_case_i:
+        if self.lower_case:
             words = tuple(word.lower() for word in words)
         text = "".join(space_before(word) + word for word in words).lstrip()
         text = text.replace("'", self.apostrophe)
