@@ -6,9 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-import torch
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from benchmarks.corpus import read_corpus
 from benchmarks.parties import parties
@@ -28,6 +26,9 @@ def compare(name: str, ours: list[float], baseline: list[float]) -> None:
 
 
 def against_baselines(mails: list[str], writer: Identity, reader: Identity) -> None:
+    import torch
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
     device = "cuda" if torch.cuda.is_available() else "cpu"
     tokenizer = AutoTokenizer.from_pretrained(BASELINE)
     model = AutoModelForSeq2SeqLM.from_pretrained(BASELINE).to(device)

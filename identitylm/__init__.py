@@ -3,13 +3,17 @@
 from identitylm.errors import (
     ConflictError,
     DamagedKeyError,
+    DirectoryError,
     IdentityLMError,
     InputError,
     ModelError,
     NoRoomError,
+    NotAllowedError,
     PassphraseError,
     StorageError,
     UnknownKeyError,
+    UnreachableError,
+    UntrustedError,
 )
 from identitylm.explaining import explain
 from identitylm.keys.bundle import PublicKey
@@ -27,6 +31,7 @@ __all__ = [
     "Capacity",
     "ConflictError",
     "DamagedKeyError",
+    "DirectoryError",
     "Draft",
     "Edit",
     "Finding",
@@ -38,6 +43,7 @@ __all__ = [
     "Message",
     "ModelError",
     "NoRoomError",
+    "NotAllowedError",
     "PassphraseError",
     "Proposal",
     "PublicKey",
@@ -46,6 +52,8 @@ __all__ = [
     "Status",
     "StorageError",
     "UnknownKeyError",
+    "UnreachableError",
+    "UntrustedError",
     "Verdict",
     "Verifier",
     "capacity",

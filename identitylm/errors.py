@@ -43,3 +43,19 @@ class NoRoomError(IdentityLMError):
     def __init__(self, message: str, hint: str, missing_bits: int) -> None:
         super().__init__(message, hint)
         self.missing_bits = missing_bits
+
+
+class DirectoryError(IdentityLMError):
+    """A directory did not do what was asked."""
+
+
+class NotAllowedError(DirectoryError):
+    """The request breaks a rule of the directory."""
+
+
+class UnreachableError(DirectoryError):
+    """The directory is out of reach, or busy. The same call may work later."""
+
+
+class UntrustedError(DirectoryError):
+    """The directory, or an identity in it, has changed in a way that nothing explains."""

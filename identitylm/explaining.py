@@ -2,16 +2,19 @@
 
 import textwrap
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from identitylm.text.display import as_signed, one_line
 from identitylm.verdicts import OUTCOMES, Finding, Reason, Status, Verdict
 
 _HEADLINES = {
-    Status.SIGNED: "{} wrote every word of this message, for you.",
+    Status.SIGNED: "{} wrote every word of this message{for_you}.",
     Status.PARTIAL: "{} wrote part of this message. Anyone could have added the rest.",
     Status.QUOTED: "Nothing shows that {} sent this. It only quotes or forwards their words.",
-    Status.UNSIGNED: "No signature from {} to you matched this message.",
-    Status.UNKNOWN: "Nothing was checked, because you have no key for {}.",
+    Status.UNSIGNED: "No signature from {}{to_you} matched this message.",
+    Status.REVOKED: "This was signed with a key that {} no longer uses. Anyone may have that key.",
+    Status.WITHDRAWN: "{} has withdrawn this message.",
+    Status.UNKNOWN: "Whether {} wrote this cannot be told.",
 }
 _ADVICE = {
     Status.SIGNED: "",
@@ -19,10 +22,27 @@ _ADVICE = {
     Status.QUOTED: "Do not act on it as a message from {}. If you pasted it, paste only their own "
     "words, from the mail that they sent you.",
     Status.UNSIGNED: "Ask {} before you act on it, on a phone number that you already know.",
-    Status.UNKNOWN: "If you know {}, ask them for the output of `identitylm export` and run "
-    "`identitylm import` on it. Until then, treat this as unsigned.",
+    Status.REVOKED: "Do not act on it. Ask {} on a phone number that you already know.",
+    Status.WITHDRAWN: "Do not act on it. Ask {} what holds instead.",
+    Status.UNKNOWN: "Treat it as unsigned. Ask {} before you act on it.",
 }
 _FINDINGS = {
+    Reason.NO_KEY: "You have no key for them. Run `identitylm import` on the output of their "
+    "`identitylm export`, or check with --directory.",
+    Reason.NOT_PUBLISHED: "This directory has no key for that address.",
+    Reason.NOT_REGISTERED: "It is not among the texts that they registered, and they have asked "
+    "that "
+    "no others be checked.",
+    Reason.KEY_PENDING: "It was signed with a new key, which must wait until {detail}.",
+    Reason.DIRECTORY_BUSY: "Too many checks have failed today. Try again in {detail}.",
+    Reason.UNREACHABLE: "No answer: {text}",
+    Reason.UNTRUSTED: "Stopped, because {text}. Next: {detail}.",
+    Reason.KEY_ENDED: "The key is {detail}.",
+    Reason.KEY_RETIRED: "The key that signed it has been retired since.",
+    Reason.KEY_ENDED_LATER: "The key is now {detail}, but this text was registered before that.",
+    Reason.MAILBOX_ONLY: "Take care: this key goes back to one that was added through the mailbox "
+    "alone, and not by an earlier key. Whoever could read that mailbox could have added it.",
+    Reason.NOTICE: 'Their public notice says: "{text}"',
     Reason.NO_MATCH: "It may be changed, cut short, not signed, or signed for another reader, "
     "context or strength.",
     Reason.PARTS_DISAGREE: "The message has a plain and a formatted version, and only one of them "
@@ -47,6 +67,10 @@ _FINDINGS = {
     "address.",
     Reason.REPLY_TO_MISMATCH: 'Take care: a reply would go to "{text}", not to {detail}.',
 }
+LIMITS = (
+    "A signature never covers the subject, recipients, date or layout, and an old message can be "
+    "sent again."
+)
 _SHOWN_IN_FULL = (Reason.UNCOVERED_TEXT, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
 _FLAGS = {"amount": "an amount of money", "account": "an account number", "link": "a link"}
 _MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 20, 40, 1000
@@ -59,15 +83,27 @@ def headline(verdict: Verdict) -> str:
         template = "What this message shows may not be what {} signed."
     elif verdict.status is Status.PARTIAL and Reason.UNCOVERED_TEXT not in reasons:
         template = "{} wrote the words that you see, but not all of this message is signed."
-    return template.format(_who(verdict))
+    own = not verdict.for_anyone
+    return template.format(_who(verdict), for_you=", for you" * own, to_you=" to you" * own)
+
+
+def strength(verdict: Verdict) -> str:
+    if verdict.registered:
+        day = datetime.fromtimestamp(verdict.registered, UTC)
+        return f"They registered this text on {day:%Y-%m-%d at %H:%M} UTC, so it cannot be a guess."
+    return f"A guess passes once in {verdict.odds:,} times."
 
 
 def advice(verdict: Verdict) -> str:
     return _ADVICE[verdict.status].format(_who(verdict))
 
 
+def flagged(flags: tuple[str, ...]) -> str:
+    return " and ".join(_FLAGS[flag] for flag in flags)
+
+
 def describe(finding: Finding) -> str:
-    flags = " and ".join(_FLAGS[flag] for flag in finding.flags)
+    flags = flagged(finding.flags)
     return _FINDINGS.get(finding.reason, "").format(
         text=_cut(one_line(finding.text)),
         detail=_cut(one_line(finding.detail)),
@@ -99,8 +135,7 @@ def explain(verdict: Verdict, *, brief: bool = False) -> str:
         return "\n".join(lines)
     if verdict.signed_text:
         lines += ["", f"Signed by {_who(verdict)}:", *_block(verdict.signed_text, "  | "), ""]
-        lines.append("A signature never covers the subject, recipients, date or layout, and an old")
-        lines.append(f"message can be sent again. A guess passes once in {verdict.odds:,} times.")
+        lines += textwrap.wrap(f"{LIMITS} {strength(verdict)}", 78)
     if verdict.status is not Status.SIGNED:
         lines += ["", f"What to do: {advice(verdict)}"]
     return "\n".join(lines)
@@ -136,6 +171,7 @@ def as_json(verdict: Verdict) -> dict[str, object]:
         "bits": verdict.level,
         "tries": verdict.tries,
         "odds": verdict.odds,
+        "registered": verdict.registered,
         "signed": _offsets(verdict.signed_span) | {"text": verdict.signed_text}
         if verdict.signed_span
         else None,

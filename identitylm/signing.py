@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, Protocol, get_args
 
 from identitylm.errors import ConflictError, IdentityLMError, InputError, ModelError, NoRoomError
 from identitylm.examining import examine
@@ -32,6 +32,15 @@ Progress = Callable[[str, float], None]
 
 # Room beyond this many times the level would save less than one edit for each doubling.
 _AMPLE = 4
+
+
+class Addressee(Protocol):
+    """A `Directory`."""
+
+    level: int
+
+    @property
+    def key(self) -> PublicKey: ...
 
 
 def _quiet(stage: str, share: float) -> None:
@@ -71,23 +80,32 @@ class Draft:
         draft: str | Message,
         signer: Identity,
         *,
-        to: PublicKey,
+        to: PublicKey | Addressee,
         pad: Pad = "auto",
         keep: Iterable[str] = (),
-        level: int = addressed.DEFAULT_LEVEL,
+        level: int | None = None,
         context: str = "",
         cover: Iterable[str | Path] = (),
         judge: Judge | None = None,
         progress: Progress = _quiet,
     ) -> None:
-        addressed.check_level(level)
+        key, least = (
+            (to, addressed.DEFAULT_LEVEL) if isinstance(to, PublicKey) else (to.key, to.level)
+        )
+        addressed.check_level(level := level or least)
+        if level < least:
+            raise InputError(f"a text for a directory needs at least {least} bits")
+        if (state := signer.contacts.state(key)) != "active":
+            raise InputError(
+                f"the key that you have for {key.address} is {state}", "ask them for a new one"
+            )
         if pad not in get_args(Pad):
             raise InputError(f"there is no padding {pad!r}", "choose auto, none or code")
         self._outgoing = Outgoing(draft, cover)
         self._text = self._outgoing.text
         self._pad, self._keep, self._level = pad, _phrases(keep), level
         self._journal = signer.journal
-        self._channel = addressed.Channel.for_signing(signer.key, to, context)
+        self._channel = addressed.Channel.for_signing(signer.key, key, context)
         self._judge, self._progress = judge, progress
         self._rejected_topics: set[str] = set()
         self._proposal: Proposal | None = None
@@ -212,17 +230,17 @@ def sign(
     draft: str | Message,
     signer: Identity,
     *,
-    to: PublicKey,
+    to: PublicKey | Addressee,
     pad: Pad = "auto",
     keep: Iterable[str] = (),
-    level: int = addressed.DEFAULT_LEVEL,
+    level: int | None = None,
     context: str = "",
     cover: Iterable[str | Path] = (),
     judge: Judge | None = None,
     review: Callable[[Proposal], Iterable[Edit]] = lambda proposal: (),
     progress: Progress = _quiet,
 ) -> Signed:
-    """Sign a text for one recipient. `review` returns the changes to reject, or none to accept."""
+    """Sign for a contact or a directory. `review` returns the changes to reject, or none."""
     work = Draft(
         draft, signer, to=to, pad=pad, keep=keep, level=level, context=context, cover=cover,
         judge=judge, progress=progress,

@@ -14,12 +14,23 @@ class Status(StrEnum):
     QUOTED = "quoted"
     """The signed words are only quoted or forwarded. This is a failure."""
     UNSIGNED = "unsigned"
+    REVOKED = "revoked"
+    """The key that signed it is no longer in use, and the text has no earlier date."""
+    WITHDRAWN = "withdrawn"
     UNKNOWN = "unknown"
-    """There is no key to check against."""
+    """There is no key to check against, or the directory cannot check now."""
 
 
 class Reason(StrEnum):
     NO_KEY = "no-key"
+    NOT_PUBLISHED = "not-published"
+    NOT_REGISTERED = "not-registered"
+    KEY_PENDING = "key-pending"
+    DIRECTORY_BUSY = "directory-busy"
+    UNREACHABLE = "directory-unreachable"
+    UNTRUSTED = "unexplained-change"
+    WITHDRAWN = "withdrawn"
+    KEY_ENDED = "key-ended"
     NO_MATCH = "no-match"
     PARTS_DISAGREE = "parts-disagree"
     WORDS_STRUCK_OUT = "words-struck-out"
@@ -33,6 +44,10 @@ class Reason(StrEnum):
     LINK_MISMATCH = "link-mismatch"
     ATTACHMENT = "attachment"
     COVER_MISSING = "cover-missing"
+    KEY_RETIRED = "key-retired"
+    KEY_ENDED_LATER = "key-ended-later"
+    MAILBOX_ONLY = "mailbox-only"
+    NOTICE = "notice"
     COVER_MATCHES = "cover-matches"
     LINK_UNWRAPPED = "link-unwrapped"
     SENDER_MISMATCH = "sender-mismatch"
@@ -42,7 +57,17 @@ class Reason(StrEnum):
 
 # The first status here that any finding calls for is the verdict. Other reasons only inform.
 OUTCOMES = {
-    Status.UNKNOWN: {Reason.NO_KEY},
+    Status.UNKNOWN: {
+        Reason.NO_KEY,
+        Reason.NOT_PUBLISHED,
+        Reason.NOT_REGISTERED,
+        Reason.KEY_PENDING,
+        Reason.DIRECTORY_BUSY,
+        Reason.UNREACHABLE,
+        Reason.UNTRUSTED,
+    },
+    Status.WITHDRAWN: {Reason.WITHDRAWN},
+    Status.REVOKED: {Reason.KEY_ENDED},
     Status.UNSIGNED: {
         Reason.NO_MATCH,
         Reason.PARTS_DISAGREE,
@@ -103,6 +128,10 @@ class Verdict:
     signed_span: tuple[int, int] | None = None
     signed_text: str = field(default="", repr=False)
     """Both are set only if the status is signed or partial."""
+    for_anyone: bool = False
+    """It was checked through a directory."""
+    registered: float | None = None
+    """When the signer registered the text there, in Unix seconds."""
 
     @classmethod
     def of(cls, match: Match, address: str, signer: PublicKey | None, level: int) -> "Verdict":
@@ -111,9 +140,9 @@ class Verdict:
         return cls(status, address, signer, level, match.tries, match.findings, *proved)
 
     @property
-    def odds(self) -> int:
-        """A message with no signature gets this far once in so many times."""
-        return (1 << self.level) // max(self.tries, 1)
+    def odds(self) -> int | None:
+        """An unsigned message gets this far once in so many times. None is for a registered one."""
+        return None if self.registered else (1 << self.level) // max(self.tries, 1)
 
     def __bool__(self) -> bool:
         raise TypeError("a verdict is neither true nor false: compare its status")

@@ -1,23 +1,20 @@
-"""Checking a message against the signer that the reader expects."""
+"""Checking a message that was signed for oneself, with no network."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
-from identitylm.errors import InputError, UnknownKeyError
+from identitylm import senders
 from identitylm.examining import examine
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
-from identitylm.keys.names import is_address, parse_address
+from identitylm.keys.names import is_address
 from identitylm.mail import covers
 from identitylm.mail.message import Message
-from identitylm.mail.parts import Sender
 from identitylm.schemes import addressed
 from identitylm.verdicts import Finding, Match, Reason, Verdict
-
-_ADDRESS_IN_NAME = re.compile(r"[\w.+-]{1,64}@[\w.-]*\w")
 
 
 class Verifier:
@@ -34,65 +31,58 @@ class Verifier:
         addressed.check_level(level)
         self._recipient, self._context, self._level = recipient, context, level
         self._files = covers.of_files(cover)
-        self._keys: dict[str, PublicKey | None] = {}
-        self._channels: dict[bytes, addressed.Channel] = {}
+        self._channels: dict[PublicKey | str, list[tuple[PublicKey, str, addressed.Channel]]] = {}
 
     def verify(self, message: str | Message, *, signer: PublicKey | str | None = None) -> Verdict:
         """`signer` is a key or a contact's address. For an .eml it defaults to the From address."""
         message = Message.of(message)
-        key: PublicKey | None
-        if isinstance(signer, PublicKey):
-            address, key = signer.address, signer
-        else:
-            address = _expected(message.sender) if signer is None else parse_address(signer)
-            key = self._key(address)
-        match = Match((Finding(Reason.NO_KEY),)) if key is None else self._match(message, key)
+        who = signer if isinstance(signer, PublicKey) else senders.expected(message, signer)
+        address = who if isinstance(who, str) else who.address
+        key, match = self._match(message, who)
         if message.form == "eml":
-            match = replace(
-                match, findings=(*self._of_sender(message.sender, address), *match.findings)
-            )
+            warnings = senders.findings(message, address, self._names)
+            match = replace(match, findings=(*warnings, *match.findings))
         return Verdict.of(match, address, key, self._level)
 
-    def _key(self, address: str) -> PublicKey | None:
-        if address not in self._keys:
-            try:
-                self._keys[address] = (
-                    self._recipient.key_for(address) if is_address(address) else None
-                )
-            except UnknownKeyError:
-                self._keys[address] = None
-        return self._keys[address]
+    def _match(self, message: Message, who: PublicKey | str) -> tuple[PublicKey | None, Match]:
+        if who not in self._channels:
+            self._channels[who] = self._open_channels(who)
+        channels = self._channels[who]
+        if not channels:
+            return None, Match((Finding(Reason.NO_KEY),))
+        found: list[tuple[PublicKey, str]] = []
 
-    def _match(self, message: Message, key: PublicKey) -> Match:
-        if key.digest not in self._channels:
-            secret = self._recipient.key
-            self._channels[key.digest] = addressed.Channel.for_verifying(key, secret, self._context)
-        channel, level = self._channels[key.digest], self._level
-        return examine(
-            message, lambda t: channel.is_valid(addressed.digests(t), level), self._files
-        )
+        def is_signed(text: str) -> bool:
+            digests = addressed.digests(text)
+            found[:] = [
+                (key, state) for key, state, c in channels if c.is_valid(digests, self._level)
+            ]
+            return bool(found)
+
+        match = examine(message, is_signed, self._files)
+        key, state = found[0] if found else (channels[0][0], "active")
+        if len(channels) > 1 or state != "active":
+            reason = Reason.KEY_RETIRED if state == "retired" else Reason.KEY_ENDED
+            ended = [Finding(reason, detail=state)] * (state != "active")
+            match = replace(
+                match, findings=(*ended, *match.findings), tries=match.tries * len(channels)
+            )
+        return key, match
+
+    def _open_channels(
+        self, who: PublicKey | str
+    ) -> list[tuple[PublicKey, str, addressed.Channel]]:
+        """Either side may have changed keys since a mail was signed."""
+        me = self._recipient
+        keys = [who] if isinstance(who, PublicKey) else me.all_keys(who) if is_address(who) else []
+        return [
+            (key, me.contacts.state(key), addressed.Channel.for_verifying(key, own, self._context))
+            for key, own in product(keys, (me.key, *me.other_keys))
+        ]
 
     @cached_property
-    def _addresses_by_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for key in self._recipient.contacts:
-            found.setdefault(_name_key(key.name), []).append(key.address)
-        return found
-
-    def _of_sender(self, sender: Sender, expected: str) -> Iterator[Finding]:
-        address = _lower(sender.address)
-        if address != expected:
-            yield Finding(Reason.SENDER_MISMATCH, sender.address, detail=expected)
-        suggested = _ADDRESS_IN_NAME.findall(sender.name.lower())
-        if name := _name_key(sender.name):
-            suggested = suggested or self._addresses_by_name.get(name, [])
-        if suggested and address not in suggested:
-            yield Finding(
-                Reason.NAME_MISMATCH, f"{sender.name} <{sender.address}>", detail=suggested[0]
-            )
-        for other in sender.reply_to:
-            if _lower(other) != expected:
-                yield Finding(Reason.REPLY_TO_MISMATCH, other, detail=expected)
+    def _names(self) -> dict[str, list[str]]:
+        return senders.by_name(self._recipient.contacts)
 
 
 def verify(
@@ -107,22 +97,3 @@ def verify(
     """Check what `signer` wrote of a message for `recipient`. A `str` is always plain text."""
     verifier = Verifier(recipient, context=context, level=level, cover=cover)
     return verifier.verify(message, signer=signer)
-
-
-def _expected(sender: Sender) -> str:
-    if not sender.address:
-        raise InputError(
-            "there is no single From address to check against",
-            "say who should have written it, with --from ADDRESS",
-        )
-    return _lower(sender.address)
-
-
-def _lower(address: str) -> str:
-    # The Kelvin sign would turn into a plain k.
-    return address.lower() if address.isascii() else address
-
-
-def _name_key(name: str) -> str:
-    """Match "Lee, Sam" with "Sam Lee"."""
-    return " ".join(sorted(re.findall(r"\w+", name.casefold())))

@@ -119,7 +119,7 @@ def key_cases(home: Home, identity: Identity, other: Identity, backup: Path) -> 
         yield case("wrong passphrase", text, "wrong-passphrase", passphrase="cafe table lantern")
         yield case("ciphertext changed", flipped, passphrase=PASSPHRASE)
     kind = "secret key"
-    mixed = Sealed.seal(kind, key, other.key.to_bytes(), PASSPHRASE).to_text()
+    mixed = Sealed.seal(kind, key, frame(other.key.to_bytes()), PASSPHRASE).to_text()
     yield case("another key inside", mixed, passphrase=PASSPHRASE)
     yield case("a backup in its place", backup.read_text(), passphrase=PASSPHRASE)
 

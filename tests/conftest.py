@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from journeys import PASSPHRASE
 from transit import BODY
 
 from identitylm import Home, sign, verify
 from identitylm.keys.journal import Journal
 from identitylm.wording.judge import default_judge
 
-PASSPHRASE = "table lantern river"
+pytest_plugins = ["directory_fixtures"]
+
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck

@@ -6,11 +6,18 @@ import sys
 import click
 
 from identitylm import IdentityLMError
-from identitylm.cli import capacity, console, demo, keys, sign, verify
+from identitylm.cli import capacity, console, demo, directory, keys, sign, verify
 
 
 @click.group(
-    commands=[*keys.COMMANDS, capacity.capacity, sign.sign, verify.verify, demo.demo],
+    commands=[
+        *keys.COMMANDS,
+        capacity.capacity,
+        sign.sign,
+        verify.verify,
+        demo.demo,
+        *directory.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="IDENTITYLM_HOME names the key folder. IDENTITYLM_PASSPHRASE serves scripts.",
 )
@@ -20,15 +27,19 @@ def identitylm() -> None:
 
 
 def main() -> None:
+    run(identitylm)
+
+
+def run(program: click.Group) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        code = identitylm.main(prog_name="identitylm", standalone_mode=False)
+        code = program.main(prog_name=program.name, standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         code = 2
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "identitylm"
+        command = error.ctx.command_path if error.ctx else program.name
         console.complain(IdentityLMError(error.format_message(), f"see `{command} --help`"))
         code = 2
     except IdentityLMError as error:

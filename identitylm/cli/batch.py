@@ -27,11 +27,14 @@ _EXIT_CODES = {
     "error": 2,
     "unsigned": 1,
     "quoted": 1,
+    "revoked": 1,
+    "withdrawn": 1,
     "no-room": 1,
     "unknown": 4,
     "partial": 3,
     "signed": 0,
     "measured": 0,
+    "done": 0,
 }
 
 files_argument = click.argument("names", metavar="[FILE]...", nargs=-1)

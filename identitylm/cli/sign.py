@@ -3,26 +3,44 @@
 import base64
 import re
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import click
 
 import identitylm
-from identitylm import Edit, Home, InputError, Message, Proposal, Signed, files
+from identitylm import (
+    DirectoryError,
+    Edit,
+    Home,
+    Identity,
+    InputError,
+    Message,
+    Proposal,
+    Signed,
+    UnreachableError,
+    files,
+)
 from identitylm.cli import batch, console, passphrases, review
+from identitylm.cli.directory import directory_option, open_directory
 from identitylm.mail.sources import Format, Loader
-from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
+from identitylm.schemes.addressed import LEVELS
 from identitylm.signing import Pad
 from identitylm.text.display import one_line
+
+if TYPE_CHECKING:
+    from identitylm.directory import Directory
 
 _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
-@click.command(short_help="Sign texts, HTML or .eml drafts for one reader.")
+@click.command(short_help="Sign texts, HTML or .eml drafts.")
 @batch.files_argument
-@click.option("--to", required=True, metavar="ADDR", help="The one person who can check it.")
+@click.option("--to", metavar="ADDR", help="The one person who can check it.")
+@directory_option
+@click.option("--no-register", is_flag=True, help="With --directory: tell it nothing of this text.")
 @click.option(
     "--pad",
     type=click.Choice(get_args(Pad)),
@@ -32,7 +50,7 @@ _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 )
 @batch.keep_option
 @click.option(
-    "--bits", type=click.Choice(LEVELS), default=DEFAULT_LEVEL, show_default=True, help="Strength."
+    "--bits", type=click.Choice(LEVELS), help="Strength: by default 32, and 40 for a directory."
 )
 @batch.context_option
 @click.option(
@@ -44,10 +62,12 @@ _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 @batch.json_option
 def sign(
     names: tuple[str, ...],
-    to: str,
+    to: str | None,
+    url: str | None,
+    no_register: bool,
     pad: Pad,
     keep: tuple[str, ...],
-    bits: int,
+    bits: int | None,
     context: str,
     cover: tuple[str, ...],
     yes: bool,
@@ -64,8 +84,19 @@ def sign(
             )
         if out_dir and batch.STDIN in (names or [batch.STDIN]):
             raise InputError("standard input has no name to keep", "leave out --out-dir")
+        if (to is None) == (url is None):
+            raise InputError(
+                "say who must be able to check it", "give either --to ADDR or --directory URL"
+            )
         identity = passphrases.unlock(Home())
-        recipient = identity.key_for(to)
+        directory = open_directory(url) if to is None else None
+        recipient = directory or identity.key_for(to or "")
+        audience = f"anyone through {directory.url}" if directory else to
+        registers = directory is not None and not no_register
+        if directory and registers:
+            # Take in a new key of the directory if it is in reach. Signing does not need it to be.
+            with suppress(UnreachableError):
+                directory.connection.keys(fresh=True)
 
         def job(name: str, load: Loader) -> batch.Result:
             draft = load()
@@ -89,14 +120,28 @@ def sign(
                     cover=cover, review=decide, progress=progress,
                 )  # fmt: skip
             result = _deliver(signed, target, as_json=as_json)
+            if directory and registers:
+                result["registered"] = _register(directory, identity, signed, context)
             for note in signed.notes:
                 console.say(f"note: {one_line(note)}")
-            console.say(f"{one_line(name)}: signed for {recipient.address}, {_summary(signed)}.")
+            console.say(
+                f"{one_line(name)}: signed for {one_line(audience or '')}, {_summary(signed)}."
+            )
             return result
 
         return job
 
     return batch.run(batch.inputs(names, form), prepare, as_json=as_json)
+
+
+def _register(directory: "Directory", identity: Identity, signed: Signed, context: str) -> bool:
+    try:
+        directory.register(identity, signed.message, context=context)
+    except DirectoryError as error:
+        console.complain(error, label="not registered")
+        console.say("The text is signed all the same. `identitylm refresh` registers it later.")
+        return False
+    return True
 
 
 def _decide(proposal: Proposal, name: str, *, yes: bool) -> list[Edit]:

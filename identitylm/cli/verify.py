@@ -1,6 +1,7 @@
 """The `verify` command."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import click
@@ -8,12 +9,15 @@ import click
 from identitylm import (
     Home,
     IdentityLMError,
+    InputError,
     Message,
+    Verdict,
     Verifier,
     explaining,
     read_mailbox,
 )
 from identitylm.cli import batch, console, passphrases
+from identitylm.cli.directory import directory_option, open_directory
 from identitylm.mail import sources
 from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
@@ -28,6 +32,7 @@ from identitylm.text.display import one_line
     metavar="ADDR",
     help="Who should have written it. For an .eml the default is its From address.",
 )
+@directory_option
 @batch.context_option
 @click.option(
     "--cover", multiple=True, metavar="FILE", help="A saved attachment to check. Can be repeated."
@@ -44,6 +49,7 @@ from identitylm.text.display import one_line
 def verify(
     names: tuple[str, ...],
     sender: str | None,
+    url: str | None,
     context: str,
     cover: tuple[str, ...],
     bits: int,
@@ -53,10 +59,18 @@ def verify(
     """Check who wrote each FILE (text, HTML, .eml, mbox or Maildir), or standard input."""
 
     def prepare() -> batch.Job:
-        verifier = Verifier(passphrases.unlock(Home()), context=context, level=bits, cover=cover)
+        check: Callable[..., Verdict]
+        if url is None:
+            check = Verifier(
+                passphrases.unlock(Home()), context=context, level=bits, cover=cover
+            ).verify
+        elif bits > (directory := open_directory(url)).level:
+            raise InputError(f"a directory checks {directory.level} bits", "leave out --bits")
+        else:
+            check = partial(directory.verify, context=context, cover=cover)
 
         def job(name: str, load: Loader) -> batch.Result:
-            verdict = verifier.verify(load(), signer=sender)
+            verdict = check(load(), signer=sender)
             if as_json:
                 return explaining.as_json(verdict)
             if len(names) > 1 or name not in (*names, batch.STDIN):

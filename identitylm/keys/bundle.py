@@ -28,7 +28,7 @@ _BLS_GENERATOR = bytes.fromhex(
 
 @dataclass(frozen=True)
 class PublicKey:
-    """Someone's public bundle. An instance has passed every check of the spec."""
+    """Someone's public bundle. `from_text` applies every check of the spec."""
 
     address: str
     name: str
@@ -38,7 +38,7 @@ class PublicKey:
     rsa: bytes = field(repr=False)
     signature: bytes = field(repr=False)
 
-    def __post_init__(self) -> None:
+    def _check(self) -> None:
         with armor.reporting_damage(KIND):
             if not names.is_address(self.address) or not names.is_name(self.name):
                 raise ValueError("its address or name is not allowed")
@@ -57,10 +57,14 @@ class PublicKey:
         return cls.from_fields(armor.decode(KIND, text))
 
     @classmethod
-    def from_fields(cls, fields: list[bytes]) -> "PublicKey":
+    def from_fields(cls, fields: list[bytes], *, audited: bool = False) -> "PublicKey":
+        """`audited` skips the checks, which take a millisecond, for bytes that have passed them."""
         with armor.reporting_damage(KIND):
             address, name, *keys = armor.expect(fields, 7)
-            return cls(address.decode(), name.decode(), *keys)
+            key = cls(address.decode(), name.decode(), *keys)
+        if not audited:
+            key._check()
+        return key
 
     def to_text(self) -> str:
         return armor.encode(KIND, self.to_bytes())

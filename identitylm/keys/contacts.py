@@ -6,15 +6,17 @@ from pathlib import Path
 
 from identitylm import files
 from identitylm.errors import DamagedKeyError, InputError, UnknownKeyError
+from identitylm.framing import unframe
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.names import parse_address
+from identitylm.keys.records import Records
 
 MAX_KEY_BYTES = 1_000_000
 
 
 class Contacts:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, records: Records) -> None:
+        self._folder, self._records = folder, records
 
     def __iter__(self) -> Iterator[PublicKey]:
         keys = (self._read(path) for path in self._folder.glob("*.pub"))
@@ -51,6 +53,28 @@ class Contacts:
             if not path.exists():
                 raise UnknownKeyError(f"there is no contact {parse_address(address)}")
             path.unlink()
+        for name, _ in self._records.items("earlier", f"{parse_address(address)} "):
+            self._records.forget("earlier", name)
+
+    def all_keys(self, address: str) -> list[PublicKey]:
+        """Return a contact's key, then those that it took over from."""
+        key = self.find(address)
+        earlier = self._records.items("earlier", f"{key.address} ") if key else []
+        keys = [PublicKey.from_fields(unframe(data)) for _, data in earlier]
+        return list(dict.fromkeys([key, *keys])) if key else []
+
+    def succeed(self, key: PublicKey) -> None:
+        """Put in a key that the contact's present one has handed over to."""
+        old = self.get(key.address)
+        self._records.put("earlier", f"{old.address} {old.digest.hex()}", old.to_bytes())
+        files.replace(self._path(key.address), key.to_text().encode())
+
+    def state(self, key: PublicKey) -> str:
+        """Return what a directory last said of a key."""
+        return (self._records.get("state", key.digest.hex()) or b"active").decode()
+
+    def set_state(self, key: PublicKey, state: str) -> None:
+        self._records.put("state", key.digest.hex(), state.encode())
 
     def _path(self, address: str) -> Path:
         # An address may hold characters that a file name may not.

@@ -1,6 +1,7 @@
 """The key folder: one person's secret key, contacts and journal."""
 
 import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from identitylm.keys.bundle import PublicKey, SecretKey
 from identitylm.keys.contacts import MAX_KEY_BYTES, Contacts
 from identitylm.keys.journal import Journal
 from identitylm.keys.names import parse_address
+from identitylm.keys.records import Records
 from identitylm.keys.sealed import Sealed
 
 MAX_BACKUP_BYTES = 500_000_000
@@ -26,6 +28,8 @@ class Identity:
     key: SecretKey
     journal: Journal
     contacts: Contacts
+    other_keys: tuple[SecretKey, ...] = ()
+    """Earlier keys, which still check the mail that was signed for them."""
 
     @property
     def public(self) -> PublicKey:
@@ -36,6 +40,11 @@ class Identity:
         own = parse_address(address) == self.key.address
         return self.public if own else self.contacts.get(address)
 
+    def all_keys(self, address: str) -> list[PublicKey]:
+        if address == self.key.address:
+            return [key.public for key in (self.key, *self.other_keys)]
+        return self.contacts.all_keys(address)
+
 
 class Home:
     """By default the folder is IDENTITYLM_HOME, or else the user's data folder."""
@@ -43,7 +52,8 @@ class Home:
     def __init__(self, folder: str | Path | None = None) -> None:
         folder = folder or os.environ.get("IDENTITYLM_HOME")
         self.folder = Path(folder or platformdirs.user_data_dir("identitylm", False)).expanduser()
-        self.contacts = Contacts(self.folder / "contacts")
+        self.records = Records(self.folder / "records.sqlite")
+        self.contacts = Contacts(self.folder / "contacts", self.records)
         self._secret_file = self.folder / "secret.key"
         self._journal = Journal(self.folder / "journal.sqlite")
 
@@ -64,12 +74,8 @@ class Home:
         """Make a new key. With `remember`, the system's keyring can unlock it from now on."""
         self.require_no_key()
         key = SecretKey.generate(address, name)
-        self._store(key, passphrase)
-        return (
-            self.unlock(passphrase, remember=True)
-            if remember
-            else Identity(key, self._journal, self.contacts)
-        )
+        self._store([key], passphrase)
+        return self.unlock(passphrase, remember=True) if remember else self._identity([key])
 
     def public_key(self) -> PublicKey:
         return self._sealed().owner
@@ -86,30 +92,40 @@ class Home:
                 f"the key of {sealed.owner.address} needs its passphrase",
                 "run this on a terminal, or set IDENTITYLM_PASSPHRASE",
             )
-        key = _owned_key(sealed, sealed.open(file_key))
+        keys = _owned_keys(sealed, sealed.open(file_key))
         if remember:
             system_keyring.remember(sealed, file_key)
-        return Identity(key, self._journal, self.contacts)
+        return self._identity(keys)
 
     def lock(self) -> None:
         """Take the key out of the keyring, so that it needs its passphrase again."""
         system_keyring.forget(self._sealed())
 
     def change_passphrase(self, old: str, new: str) -> None:
-        before = self._sealed()
-        text = _seal(self.unlock(old).key, new)
-        files.replace(self._secret_file, text)
-        system_keyring.forget(before)
+        self._reseal(self._keys(old), new)
+
+    def add_spare_key(self, passphrase: str) -> PublicKey:
+        """Make a key for the same address, and keep it beside the one in use."""
+        keys = self._keys(passphrase)
+        keys.append(SecretKey.generate(keys[0].address, keys[0].name))
+        self._reseal(keys, passphrase)
+        return keys[-1].public
+
+    def switch_key(self, key: PublicKey, passphrase: str) -> Identity:
+        keys = sorted(self._keys(passphrase), key=lambda own: own.public != key)
+        self._reseal(keys, passphrase)
+        return self._identity(keys)
 
     def backup(self, path: str | Path, passphrase: str) -> None:
         """Write the key, contacts and journal to a new file, under the key's passphrase."""
-        key = self.unlock(passphrase).key
+        keys = self._keys(passphrase)
         content = frame(
-            key.to_bytes(),
+            _framed(keys),
             frame(*(contact.to_bytes() for contact in self.contacts)),
             frame(*(frame(*pair) for pair in self._journal.pairs())),
+            frame(*(frame(a.encode(), b.encode(), value) for a, b, value in self.records.rows())),
         )
-        sealed = Sealed.seal("backup", key.public, content, passphrase)
+        sealed = Sealed.seal("backup", keys[0].public, content, passphrase)
         files.create(Path(path), sealed.to_text().encode())
 
     def restore(self, path: str | Path, passphrase: str) -> Identity:
@@ -118,26 +134,43 @@ class Home:
         if self.has_key() and self.public_key() != sealed.owner:
             self.require_no_key()
         with armor.reporting_damage("backup"):
-            secret, listed, journal = armor.expect(sealed.open(sealed.file_key(passphrase)), 3)
-            key = _owned_key(sealed, unframe(secret))
+            fields = armor.expect(sealed.open(sealed.file_key(passphrase)), 4)
+            secret, listed, journal, learnt = fields
+            keys = _owned_keys(sealed, unframe(secret))
+            rows = [
+                (a.decode(), b.decode(), value) for a, b, value in map(unframe, unframe(learnt))
+            ]
             contacts = [PublicKey.from_fields(unframe(contact)) for contact in unframe(listed)]
             pairs = [(even, odd) for even, odd in map(unframe, unframe(journal))]
         self._make_folder()
         # The key comes last, so that an interrupted restore cannot sign without its journal.
         self._journal.merge(pairs)
+        self.records.merge(rows)
         for contact in contacts:
             if self.contacts.find(contact.address) is None:
                 self.contacts.add(contact)
         if not self.has_key():
-            self._store(key, passphrase)
-        return Identity(key, self._journal, self.contacts)
+            self._store(keys, passphrase)
+        return self._identity(keys)
+
+    def _identity(self, keys: Sequence[SecretKey]) -> Identity:
+        return Identity(keys[0], self._journal, self.contacts, tuple(keys[1:]))
+
+    def _keys(self, passphrase: str) -> list[SecretKey]:
+        identity = self.unlock(passphrase)
+        return [identity.key, *identity.other_keys]
+
+    def _reseal(self, keys: Sequence[SecretKey], passphrase: str) -> None:
+        before = self._sealed()
+        files.replace(self._secret_file, _seal(keys, passphrase))
+        system_keyring.forget(before)
 
     def _make_folder(self) -> None:
         with files.reporting("create", self.folder):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def _store(self, key: SecretKey, passphrase: str) -> None:
-        text = _seal(key, passphrase)
+    def _store(self, keys: Sequence[SecretKey], passphrase: str) -> None:
+        text = _seal(keys, passphrase)
         self._make_folder()
         files.create(self._secret_file, text)
 
@@ -158,13 +191,17 @@ class Home:
             ) from error
 
 
-def _seal(key: SecretKey, passphrase: str) -> bytes:
-    return Sealed.seal("secret key", key.public, key.to_bytes(), passphrase).to_text().encode()
+def _framed(keys: Iterable[SecretKey]) -> bytes:
+    return frame(*(key.to_bytes() for key in keys))
 
 
-def _owned_key(sealed: Sealed, fields: list[bytes]) -> SecretKey:
-    key = SecretKey.from_fields(fields)
+def _seal(keys: Sequence[SecretKey], passphrase: str) -> bytes:
+    return Sealed.seal("secret key", keys[0].public, _framed(keys), passphrase).to_text().encode()
+
+
+def _owned_keys(sealed: Sealed, fields: list[bytes]) -> list[SecretKey]:
     with armor.reporting_damage(sealed.kind):
-        if key.public != sealed.owner:
+        keys = [SecretKey.from_fields(unframe(field)) for field in fields]
+        if not keys or keys[0].public != sealed.owner:
             raise ValueError("its secret and public keys do not belong together")
-    return key
+    return keys

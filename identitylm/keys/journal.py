@@ -1,24 +1,20 @@
 """The signer's record of released halves, which stops splices (spec/addressed.md)."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from identitylm.errors import DamagedKeyError, StorageError
-from identitylm.files import reporting
+from identitylm.keys.database import connect
 
 Pair = tuple[bytes, bytes]
 """The tags of one text's even and odd half. They reveal nothing of the text."""
 
-_VERSION = 1
-_SCHEMA = f"""
+_SCHEMA = """
     CREATE TABLE IF NOT EXISTS released (even BLOB, odd BLOB, PRIMARY KEY (even, odd))
         WITHOUT ROWID;
-    CREATE INDEX IF NOT EXISTS released_odd ON released (odd);
-    PRAGMA user_version = {_VERSION};
+    CREATE INDEX IF NOT EXISTS released_odd ON released (odd)
 """
-_LOCK_WAIT_SECONDS = 30
 
 
 class Journal:
@@ -47,28 +43,8 @@ class Journal:
         with self._connect() as database:
             database.executemany("INSERT OR IGNORE INTO released VALUES (?, ?)", pairs)
 
-    @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
-        with reporting("open", self.path):
-            if not self.path.exists():
-                self.path.touch(mode=0o600)
-        try:
-            with closing(sqlite3.connect(self.path, _LOCK_WAIT_SECONDS)) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > _VERSION:
-                    raise DamagedKeyError(
-                        f"the journal {self.path} is from a later release", "upgrade IdentityLM"
-                    )
-                if version == 0:
-                    database.executescript(_SCHEMA)
-                yield database
-        except sqlite3.OperationalError as error:
-            raise StorageError(f"cannot use the journal {self.path}: {error}") from error
-        except sqlite3.DatabaseError as error:
-            raise DamagedKeyError(
-                f"the journal {self.path} is damaged: {error}",
-                "move it away, then run `identitylm restore` with your latest backup",
-            ) from error
+    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
+        return connect(self.path, _SCHEMA, "journal")
 
 
 def _allows(database: sqlite3.Connection, pair: Pair) -> bool:

@@ -48,3 +48,10 @@ def parse_name(typed: str) -> str:
             f"a name has at most {MAX_NAME} characters, and no control character, <, > or @"
         )
     return typed.strip()
+
+
+def parse_fingerprint(typed: str) -> str:
+    digits = "".join(typed.lower().split())
+    if not re.fullmatch("[0-9a-f]{64}", digits):
+        raise InputError(f"{typed!r} is neither an email address nor a whole fingerprint")
+    return digits

@@ -1,0 +1,67 @@
+"""From a directory's answer to a verdict. The directory and its client both use this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from identitylm.directory import signatures, wire
+from identitylm.directory.history import History
+from identitylm.examining import examine
+from identitylm.mail.message import Message
+from identitylm.mail.parts import Attachment
+from identitylm.verdicts import Finding, Match, Reason, Verdict
+
+_UNCHECKED = {
+    "no-key": Reason.NOT_PUBLISHED,
+    "busy": Reason.DIRECTORY_BUSY,
+    "wording-off": Reason.NOT_REGISTERED,
+}
+
+
+def date(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def is_found(answer: wire.Answer) -> bool:
+    return answer.found in ("registered", "wording", "withdrawn")
+
+
+def verdict(
+    address: str,
+    history: History | None,
+    answer: wire.Answer,
+    message: Message | None = None,
+    found_text: str = "",
+    files: Sequence[Attachment] = (),
+) -> Verdict:
+    """`message` is None where only digests were given. `found_text` is the try that matched."""
+    record = history.keys.get(answer.key) if history else None
+    if answer.found in _UNCHECKED:
+        wait = f"{-(-answer.retry_after // 3600)} hours" if answer.retry_after else ""
+        match = Match((Finding(_UNCHECKED[answer.found], detail=wait),))
+    elif message:
+        match = examine(message, lambda text: is_found(answer) and text == found_text, files)
+    else:
+        match = Match(() if is_found(answer) else (Finding(Reason.NO_MATCH),))
+    findings = (*(_of_identity(history, answer) if history else ()), *match.findings)
+    match = replace(match, findings=findings, tries=answer.tries)
+    made = Verdict.of(match, address, record.key if record else None, signatures.LEVEL)
+    return replace(
+        made, for_anyone=True, registered=answer.receipt.time if answer.receipt else None
+    )
+
+
+def _of_identity(history: History, answer: wire.Answer) -> Iterator[Finding]:
+    if answer.found == "withdrawn":
+        yield Finding(Reason.WITHDRAWN)
+    elif record := history.keys.get(answer.key):
+        state = record.state(signatures.now())
+        if state == "pending":
+            yield Finding(Reason.KEY_PENDING, detail=date(record.added.until))
+        elif state != "active":
+            dated = answer.receipt and record.stands_for(answer.receipt.time)
+            yield Finding(Reason.KEY_ENDED_LATER if dated else Reason.KEY_ENDED, detail=state)
+        if record.mailbox_only:
+            yield Finding(Reason.MAILBOX_ONLY)
+    if history.settings.notice:
+        yield Finding(Reason.NOTICE, history.settings.notice)

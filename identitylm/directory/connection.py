@@ -1,0 +1,144 @@
+"""HTTP to one directory, and the pinning of its key."""
+
+import ipaddress
+import os
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+import httpx
+import msgspec
+
+from identitylm.directory import signatures, wire
+from identitylm.directory.history import read_key
+from identitylm.errors import (
+    DirectoryError,
+    InputError,
+    NotAllowedError,
+    UnknownKeyError,
+    UnreachableError,
+    UntrustedError,
+)
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.records import Records
+
+T = TypeVar("T")
+_LARGEST_REPLY = 20_000_000
+
+
+class Connection:
+    def __init__(self, url: str, records: Records) -> None:
+        self.url = _checked(url)
+        self._records = records
+        self._fresh = False
+
+    def call(self, path: str, kind: type[T], body: msgspec.Struct | None = None) -> T:
+        try:
+            with self._client.stream(
+                "POST" if body else "GET",
+                self.url + path,
+                content=msgspec.json.encode(body) if body else None,
+            ) as response:
+                data = bytearray()
+                for chunk in response.iter_bytes():
+                    data += chunk
+                    if len(data) > _LARGEST_REPLY:
+                        raise DirectoryError(f"{self.url} sent too large a reply")
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise UnreachableError(
+                f"cannot reach {self.url}: {error}", "try again later"
+            ) from error
+        # An exhausted guessing budget is a refusal that still carries an answer.
+        for expected in (
+            (kind, wire.Problem) if response.status_code in (200, 429) else (wire.Problem,)
+        ):
+            try:
+                reply = msgspec.json.decode(data, type=expected)
+            except (msgspec.DecodeError, ValueError, RecursionError):
+                continue
+            if isinstance(reply, kind):
+                return reply
+            assert isinstance(reply, wire.Problem)
+            raise _error(response.status_code)(f"{self.url} says: {reply.error}", reply.hint)
+        raise (UnreachableError if response.status_code >= 500 else DirectoryError)(
+            f"{self.url} does not answer as a directory does (HTTP {response.status_code})"
+        )
+
+    def keys(self, *, fresh: bool = False) -> list[PublicKey]:
+        """Return the directory's keys, oldest first. The first use pins them."""
+        pinned = self._records.get("directory", self.url)
+        known = msgspec.json.decode(pinned, type=wire.About).keys if pinned else []
+        if not known or (fresh and not self._fresh):
+            about = self.call("/v1/directory", wire.About)
+            if about.keys != known:
+                self._pin(known, about)
+            known, self._fresh = about.keys, True
+        return [read_key(each.key, audited=True) for each in known]
+
+    @cached_property
+    def identifier(self) -> str:
+        return self.keys()[0].digest.hex()
+
+    def has_signed(self, signature: bytes, data: bytes, *, newest_only: bool = True) -> bool:
+        def check() -> bool:
+            keys = self.keys(fresh=True)[-1 if newest_only else 0 :]
+            return any(signatures.is_signed(key.ed25519, signature, data) for key in keys)
+
+        if check():
+            return True
+        self._fresh = False  # It may have rotated its key a moment ago.
+        return check()
+
+    def untrusted(self, cause: str, hint: str = "") -> UntrustedError:
+        return UntrustedError(
+            f"the directory {self.url} cannot be trusted: {cause}",
+            hint or "do not rely on it, and tell its operator",
+        )
+
+    def _pin(self, known: list[wire.DirectoryKey], about: wire.About) -> None:
+        keys = [read_key(each.key) for each in about.keys]
+        endorsed = all(
+            signatures.is_signed(
+                old.ed25519, entry.endorsement, signatures.message("endorse", new.digest)
+            )
+            for (old, new), entry in zip(pairwise(keys), about.keys[1:], strict=True)
+        )
+        if not keys or not endorsed or about.keys[: len(known)] != known:
+            raise self.untrusted(
+                "its key is not the one that was pinned, nor endorsed by that one",
+                "if its operator confirms a fresh start, run `identitylm refresh --forget`",
+            )
+        self._records.put("directory", self.url, msgspec.json.encode(about))
+
+    @cached_property
+    def _client(self) -> httpx.Client:
+        headers = {"Content-Type": "application/json"}
+        if token := os.environ.get("IDENTITYLM_TOKEN", "").strip():
+            if not token.isascii() or not token.isprintable():
+                raise InputError("IDENTITYLM_TOKEN is not a token")
+            headers["Authorization"] = f"Bearer {token}"
+        return httpx.Client(headers=headers, timeout=httpx.Timeout(30, connect=5))
+
+
+def _error(status: int) -> type[DirectoryError | UnknownKeyError]:
+    if status == 429 or status >= 500:
+        return UnreachableError
+    return UnknownKeyError if status == 404 else NotAllowedError
+
+
+def _checked(url: str) -> str:
+    try:
+        parts = urlsplit(url if "://" in url else f"https://{url}")
+        host = parts.hostname or ""
+        local = host == "localhost" or (
+            parts.scheme == "http" and ipaddress.ip_address(host).is_loopback
+        )
+        if host and (parts.scheme == "https" or (local and parts.scheme == "http")):
+            return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise InputError(
+        f"{url!r} is no directory's address",
+        "it starts with https://, unless it is on this machine",
+    )

@@ -1,0 +1,274 @@
+"""What an identity's signed history makes of its keys.
+
+The directory admits a change, and a client audits it, with this one set of rules.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from identitylm.directory import signatures, wire
+from identitylm.errors import IdentityLMError, NotAllowedError
+from identitylm.framing import unframe
+from identitylm.keys.bundle import PublicKey
+from identitylm.text.display import visible
+
+MAX_LIVE_KEYS = 20
+_PAYLOAD = msgspec.json.Decoder(wire.Payload)
+
+
+@dataclass(frozen=True)
+class Act:
+    by: str
+    time: float
+    until: float = 0
+
+
+@dataclass
+class KeyRecord:
+    key: PublicKey
+    label: str
+    added: Act
+    """Its `by` is empty for a key that came on mailbox proof."""
+    lineage: int
+    """Which revocation code, counted from 0, it or its oldest ancestor came with."""
+    mailbox_only: bool
+    retired: float | None = None
+    successor: str = ""
+    revoked: float | None = None
+    removal: Act | None = None
+    removed_since: float = 0
+    stolen_since: float = math.inf
+
+    def state(self, at: float) -> wire.KeyState:
+        if self.revoked is not None or (self.removal and self.removal.until <= at):
+            return "revoked"
+        if self.removal:
+            return "suspended"
+        if self.retired is not None:
+            return "retired"
+        return "pending" if at < self.added.until else "active"
+
+    def mark_stolen(self, since: float, end: float) -> None:
+        """What it did from `since` on is undone, and its texts count only until `end`."""
+        self.stolen_since = min(self.stolen_since, since)
+        self.revoked = end if self.revoked is None else min(self.revoked, end)
+
+    def stands_for(self, registered: float) -> bool:
+        """Tell whether a text that was registered at that time still counts."""
+        ends = self.retired, self.revoked, self.removed_since if self.removal else None
+        return all(registered < end for end in ends if end is not None)
+
+
+@dataclass
+class History:
+    address: str
+    keys: dict[str, KeyRecord] = field(default_factory=dict)
+    codes: list[str] = field(default_factory=list)
+    deletion: Act | None = None
+    events: list[wire.Event] = field(default_factory=list)
+    _settings: list[tuple[Act, wire.Settings]] = field(default_factory=list)
+    _domain_proofs: list[Act] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, address: str, events: Iterable[wire.Event], *, audited: bool = False) -> "History":
+        """`audited` skips the signatures and key checks, for events that have passed them."""
+        history = cls(address)
+        for event in events:
+            history.apply(event, audited=audited)
+        return history
+
+    @property
+    def settings(self) -> wire.Settings:
+        standing = (settings for act, settings in reversed(self._settings) if self.stands(act))
+        return next(standing, wire.Settings())
+
+    @property
+    def domain_proved(self) -> float | None:
+        return max((act.time for act in self._domain_proofs if self.stands(act)), default=None)
+
+    def stands(self, act: Act) -> bool:
+        """False for what a key did after it was stolen."""
+        return act.by in self.keys and act.time < self.keys[act.by].stolen_since
+
+    def is_deleted(self, at: float) -> bool:
+        return self.deletion is not None and self.deletion.until <= at
+
+    def active(self, fingerprint: str, at: float) -> KeyRecord:
+        record = self.keys.get(fingerprint)
+        if record is None:
+            raise NotAllowedError(
+                f"this key is not published for {self.address}", "run `identitylm publish`"
+            )
+        if record.state(at) != "active":
+            undo = "run `identitylm undo`" if record.state(at) == "suspended" else ""
+            raise NotAllowedError(f"this key is {record.state(at)}", undo)
+        return record
+
+    def apply(self, event: wire.Event, *, audited: bool = False) -> None:
+        """Take one more event in, or raise NotAllowedError."""
+        payload, key = open_request(event.request, audited=audited)
+        _require(payload.address == self.address, "the request is for another address")
+        _require(
+            not self.events or self.events[-1].time <= event.time, "the history is out of order"
+        )
+        act = Act(key.digest.hex() if key else "", event.time, event.until)
+        match payload.action:
+            case wire.Recover() as action:
+                self._recover(event.request.key.hex(), action, act)
+            case wire.Publish() as action if key:
+                self._publish(key, action, act)
+            case wire.Undo() as action:
+                self._undo(action, act)
+            case action:
+                self._change(self.active(act.by, act.time), action, act, audited)
+        self.events.append(event)
+
+    def _change(self, own: KeyRecord, action: wire.Action, act: Act, audited: bool) -> None:
+        match action:
+            case wire.Add(key=data) | wire.Rotate(key=data):
+                key = read_key(data, audited=audited)
+                label = action.label if isinstance(action, wire.Add) else own.label
+                if isinstance(action, wire.Rotate):
+                    own.retired, own.successor = act.time, key.digest.hex()
+                self._add(
+                    KeyRecord(key, label, Act(act.by, act.time), own.lineage, own.mailbox_only)
+                )
+            case wire.Retire():
+                own.retired = act.time
+            case wire.Revoke():
+                self._revoke(self._record(action.key), action.since, act)
+            case wire.Settings():
+                _require(
+                    _is_plain(action.notice), "a notice is one line, with no control character"
+                )
+                self._settings.append((act, action))
+            case wire.Domain():
+                self._domain_proofs.append(act)
+            case wire.Delete():
+                _require(self.deletion is None, "the identity is being deleted already")
+                _require(act.until > act.time, "a deletion must wait")
+                self.deletion = act
+            case _:
+                raise NotAllowedError("this request changes no identity")
+
+    def is_vouched(self, key: PublicKey, action: wire.Publish) -> bool:
+        vouching = signatures.message("vouch", key.digest)
+        first = bytes.fromhex(self.codes[0]) if self.codes else b""
+        return signatures.is_signed(first, action.vouch, vouching)
+
+    def _publish(self, key: PublicKey, action: wire.Publish, act: Act) -> None:
+        if action.vouch:
+            _require(
+                self.is_vouched(key, action), "this is not the identity's first revocation code"
+            )
+            self._add(KeyRecord(key, action.label, Act("", act.time), 0, mailbox_only=False))
+            return
+        waits = act.until > act.time
+        _require(waits or not self.keys, "a key on mailbox proof alone must wait")
+        added = Act("", act.time, act.until if waits else 0)
+        self._add(KeyRecord(key, action.label, added, len(self.codes), mailbox_only=waits))
+        self.codes.append(action.recovery)
+
+    def _add(self, record: KeyRecord) -> None:
+        fingerprint, at = record.key.digest.hex(), record.added.time
+        _require(record.key.address == self.address, f"that key is not made out to {self.address}")
+        _require(fingerprint not in self.keys, "that key has been published already")
+        _require(_is_plain(record.label), "a label is one line, with no control character")
+        live = sum(key.state(at) in ("pending", "active") for key in self.keys.values())
+        _require(live < MAX_LIVE_KEYS, f"an identity has at most {MAX_LIVE_KEYS} keys in use")
+        self.keys[fingerprint] = record
+
+    def _revoke(self, target: KeyRecord, since: float | None, act: Act) -> None:
+        end = act.time if since is None else min(since, act.time)
+        state = target.state(act.time)
+        _require(state not in ("revoked", "suspended"), f"that key is {state} already")
+        if target is self.keys[act.by] or state == "pending":
+            target.revoked = end
+        else:
+            _require(act.until > act.time, "a removal must leave time to undo it")
+            target.removal, target.removed_since = act, end
+
+    def _undo(self, action: wire.Undo, act: Act) -> None:
+        own = self.keys.get(act.by)
+        lifted = bool(own and own.state(act.time) == "suspended" and own.retired is None)
+        if own and lifted:
+            own.removal = None
+        self.active(act.by, act.time)
+        if action.key:
+            target = self._record(action.key)
+            _require(target.state(act.time) == "suspended", "that key is not being removed")
+            target.removal = None
+        else:
+            _require(self._cancel_pending(act.time, 0) or lifted, "nothing is waiting to be undone")
+
+    def _cancel_pending(self, at: float, lineage: int) -> bool:
+        pending = [
+            k for k in self.keys.values() if k.state(at) == "pending" and k.lineage >= lineage
+        ]
+        for record in pending:
+            record.revoked = record.added.time
+        deleting = self.deletion and self.keys[self.deletion.by].lineage >= lineage
+        if deleting:
+            self.deletion = None
+        return bool(pending or deleting)
+
+    def _recover(self, code: str, action: wire.Recover, act: Act) -> None:
+        _require(code in self.codes, f"this is not a revocation code of {self.address}")
+        # A later code came with a mailbox alone, and has no power over earlier keys.
+        lineage = self.codes.index(code)
+        governed = [name for name, record in self.keys.items() if record.lineage >= lineage]
+        _require(set(action.keys) <= set(governed), "this code has no power over that key")
+        since = min(action.since or 0, act.time)
+        for name in action.keys or governed:
+            self.keys[name].mark_stolen(since, act.time if action.since is None else since)
+        # Keys come after those that added them, so one pass reaches every descendant.
+        for record in self.keys.values():
+            if record.added.by and not self.stands(record.added):
+                record.mark_stolen(0, record.added.time)
+        for record in self.keys.values():
+            if record.removal and not self.stands(record.removal):
+                record.removal = None
+        self._cancel_pending(act.time, lineage)
+
+    def _record(self, fingerprint: str) -> KeyRecord:
+        _require(fingerprint in self.keys, f"{self.address} has no such key")
+        return self.keys[fingerprint]
+
+
+def read_key(data: bytes, *, audited: bool = False) -> PublicKey:
+    try:
+        return PublicKey.from_fields(unframe(data), audited=audited)
+    except (ValueError, IdentityLMError) as error:
+        raise NotAllowedError(f"the request has a bad key: {error}") from error
+
+
+def open_request(
+    request: wire.Request, *, audited: bool = False
+) -> tuple[wire.Payload, PublicKey | None]:
+    """Check a request's signature. There is no bundle if a revocation code signed it."""
+    try:
+        payload = _PAYLOAD.decode(request.payload)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise NotAllowedError(f"the request cannot be read: {error}") from error
+    key = (
+        None if isinstance(payload.action, wire.Recover) else read_key(request.key, audited=audited)
+    )
+    signed = signatures.message("request", request.key, request.payload.encode())
+    genuine = audited or signatures.is_signed(
+        key.ed25519 if key else request.key, request.signature, signed
+    )
+    _require(genuine, "the request's signature does not match")
+    _require(not key or key.address == payload.address, "the key is made out to another address")
+    return payload, key
+
+
+def _is_plain(line: str) -> bool:
+    return visible(line) == line and "\n" not in line
+
+
+def _require(condition: bool, otherwise: str) -> None:
+    if not condition:
+        raise NotAllowedError(otherwise)

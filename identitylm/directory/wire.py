@@ -1,0 +1,208 @@
+"""What a directory and its clients send each other, as JSON. Times are Unix seconds."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Digest = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$", max_length=64, description="In hex.")]
+Time = Annotated[float, Meta(ge=0, le=2**36)]
+Label = Annotated[str, Meta(max_length=60)]
+Context = Annotated[str, Meta(max_length=1000)]
+KeyState = Literal["pending", "active", "suspended", "retired", "revoked"]
+
+MAX_TRIES = 160
+MAX_BATCH = 50
+
+
+class _Action(Struct, frozen=True, forbid_unknown_fields=True, tag=str.lower, tag_field="do"):
+    pass
+
+
+class Publish(_Action, frozen=True):
+    label: Label
+    recovery: Digest
+    """The public key of the revocation code."""
+    vouch: bytes = b""
+    """A signature of this key by the identity's first revocation code."""
+
+
+class Confirm(_Action, frozen=True):
+    code: Label
+
+
+class Add(_Action, frozen=True):
+    key: bytes
+    label: Label
+
+
+class Rotate(_Action, frozen=True):
+    key: bytes
+
+
+class Retire(_Action, frozen=True):
+    pass
+
+
+class Revoke(_Action, frozen=True):
+    key: Digest
+    since: Time | None = None
+
+
+class Undo(_Action, frozen=True):
+    key: Digest | None = None
+
+
+class Recover(_Action, frozen=True):
+    """Signed by a revocation code. No keys means all."""
+
+    keys: Annotated[tuple[Digest, ...], Meta(max_length=100)] = ()
+    since: Time | None = None
+
+
+class Settings(_Action, frozen=True):
+    notice: Annotated[str, Meta(max_length=200)] = ""
+    check_wording: bool = True
+
+
+class Domain(_Action, frozen=True):
+    pass
+
+
+class Delete(_Action, frozen=True):
+    pass
+
+
+class Register(_Action, frozen=True):
+    text: Digest
+    signature: bytes
+
+
+class Withdraw(_Action, frozen=True):
+    text: Digest
+
+
+Change = Publish | Add | Rotate | Retire | Revoke | Undo | Recover | Settings | Domain | Delete
+Action = Change | Confirm | Register | Withdraw
+
+
+class Payload(Struct, frozen=True, forbid_unknown_fields=True):
+    directory: Digest
+    address: Annotated[str, Meta(max_length=254)]
+    time: Time
+    nonce: Digest
+    action: Action
+
+
+class Request(Struct, frozen=True):
+    """A signed request. `key` is a public bundle or, for `recover`, a revocation code's key."""
+
+    key: Annotated[bytes, Meta(max_length=2000)]
+    payload: Annotated[str, Meta(max_length=5000, description="JSON, as it was signed.")]
+    signature: Annotated[bytes, Meta(max_length=64)]
+
+
+class Event(Struct, frozen=True):
+    request: Request
+    time: float
+    until: float
+    """When whatever this change must wait for takes effect."""
+    salt: bytes
+    index: int
+    """Its place in the log."""
+
+
+class Receipt(Struct, frozen=True):
+    text: str
+    key: str
+    signature: bytes
+    time: float
+    countersignature: bytes
+
+
+class Outcome(Struct, frozen=True):
+    until: float | None = None
+    receipt: Receipt | None = None
+
+
+class Checkpoint(Struct, frozen=True):
+    size: int
+    root: bytes
+    signature: bytes
+
+
+class Consistency(Struct, frozen=True):
+    proof: list[bytes]
+
+
+class DirectoryKey(Struct, frozen=True):
+    key: bytes
+    endorsement: bytes
+    """By the key before it. The first has none."""
+
+
+class About(Struct, frozen=True):
+    keys: list[DirectoryKey]
+
+
+class ListedKey(Struct, frozen=True):
+    fingerprint: str
+    label: str
+    state: KeyState
+    mailbox_only: bool
+    added: float
+    public_key: str
+
+
+class Record(Struct, frozen=True):
+    """The fields before `history` are for convenience: a client derives them from it."""
+
+    address: str
+    keys: list[ListedKey]
+    notice: str
+    domain_proved: float | None
+    deletion_due: float | None
+    history: list[Event]
+    inclusion: list[list[bytes]]
+    checkpoint: Checkpoint
+
+
+class Question(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Give exactly one of `text`, `eml` and `digests`."""
+
+    signer: Annotated[str, Meta(max_length=400, examples=["sam@example.org"])]
+    text: str | None = None
+    eml: Annotated[str, Meta(description="The mail's source, as it is or in base64.")] | None = None
+    digests: (
+        Annotated[
+            list[Annotated[list[Digest], Meta(min_length=1)]],
+            Meta(min_length=1, max_length=MAX_TRIES, description="The d[i] of each text to try."),
+        ]
+        | None
+    ) = None
+    context: Context = ""
+
+
+class Batch(Struct, frozen=True):
+    items: Annotated[list[Question], Meta(min_length=1, max_length=MAX_BATCH)]
+
+
+class Answer(Struct, frozen=True):
+    """What the directory found. Whether the key may be trusted follows from its history."""
+
+    found: Literal["registered", "wording", "withdrawn", "nothing", "no-key", "busy", "wording-off"]
+    index: int = 0
+    key: str = ""
+    tries: int = 0
+    """All failed tries in the key's life, and this one."""
+    receipt: Receipt | None = None
+    retry_after: int = 0
+
+
+class SignedAnswer(Struct, frozen=True):
+    answer: Answer
+    signature: bytes
+
+
+class Problem(Struct, frozen=True):
+    error: str
+    hint: str = ""

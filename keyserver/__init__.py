@@ -1,0 +1,1 @@
+"""The key directory: a Litestar application on SQLite or PostgreSQL."""

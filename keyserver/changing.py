@@ -1,0 +1,224 @@
+"""Carrying out signed requests. Only an identity's own keys, code or mailbox can change it."""
+
+import hashlib
+import hmac
+import secrets
+
+import dns.exception
+import dns.resolver
+import msgspec
+from sqlalchemy import Connection, delete, select, update
+
+from identitylm import NotAllowedError, PublicKey
+from identitylm.directory import signatures, wire
+from identitylm.directory.history import History, open_request
+from identitylm.keys.names import is_address
+from keyserver import database, identities, limits, log, notices
+from keyserver.limits import DAY, Caller, Charge
+from keyserver.service import Service
+from keyserver.tables import challenges, statements
+
+CLOCK_SKEW = 600
+CODE_LIFE, CODE_TRIES = 3600, 5
+CODES_FOR_AN_ADDRESS, CODES_FROM_A_CALLER = 10, 200
+ALERTS, STATEMENTS, CHANGES_BY_A_KEY, LONGEST_HISTORY = 20, 20_000, 50, 1000
+_CODE_ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+
+
+class Changes:
+    """One signed request, from its checks to the mail that it calls for."""
+
+    def __init__(self, service: Service, request: wire.Request, caller: Caller) -> None:
+        self._service, self._request, self._caller = service, request, caller
+        self._payload, self._key = open_request(request)
+        self._address = self._payload.address
+        self._mails: list[str] = []
+        if self._payload.directory != service.keys.identifier:
+            raise NotAllowedError("the request is for another directory")
+        if abs(self._payload.time - signatures.now()) > CLOCK_SKEW:
+            raise NotAllowedError("the request is too old or too new", "check this machine's clock")
+        if not is_address(self._address):
+            raise NotAllowedError("the request names no address")
+
+    def run(self) -> wire.Outcome:
+        action, key = self._payload.action, self._key
+        self._spend_nonce()
+        if isinstance(action, wire.Confirm) and key:
+            outcome = self._confirm(key, action.code)
+        elif isinstance(action, wire.Domain) and key:
+            self._check_domain(key)
+            outcome = self._commit(self._request, action)
+        elif isinstance(action, wire.Publish) and key:
+            outcome = self._challenge(key, action)
+        elif isinstance(action, wire.Register | wire.Withdraw) and key:
+            outcome = self._state(key, action)
+        else:
+            outcome = self._commit(self._request, action)
+        for name in self._mails:
+            self._service.post.send(name)
+        return outcome
+
+    def _spend_nonce(self) -> None:
+        """In its own transaction, so that a refused request cannot be replayed later either."""
+        name = f"nonce {hashlib.sha256(self._request.payload.encode()).hexdigest()}"
+        with self._service.engine.begin() as connection:
+            used = limits.add(connection, {name: Charge(1, 1, self._payload.time + 2 * CLOCK_SKEW)})
+        if used[name] > 1:
+            raise NotAllowedError("this request has been made before")
+
+    def _challenge(self, key: PublicKey, action: wire.Publish) -> wire.Outcome:
+        blind, now = self._service.keys.blind, signatures.now()
+        code = "".join(secrets.choice(_CODE_ALPHABET) for _ in range(8))
+        with self._service.engine.begin() as connection:
+            stored = identities.load(connection, self._service.keys, self._address)
+            # A rehearsal, so that no code is mailed for a request that could never succeed.
+            self._extended(stored, self._request, action, 0)
+            charges = limits.daily(f"codes to {stored.id}", 1, CODES_FOR_AN_ADDRESS)
+            scale = 100 if self._caller.has_token else 1
+            charges |= limits.daily(
+                f"codes by {blind(self._caller.name)}", 1, CODES_FROM_A_CALLER * scale
+            )
+            limits.charge(connection, charges, "too many codes have been asked for today")
+            values = {
+                "request": msgspec.json.encode(self._request),
+                "code": blind(code),
+                "tries": 0,
+                "expires": now + CODE_LIFE,
+            }
+            row = database.insert(connection, challenges).values(
+                fingerprint=key.digest.hex(), **values
+            )
+            connection.execute(
+                row.on_conflict_do_update(index_elements=["fingerprint"], set_=values)
+            )
+            self._queue(connection, notices.code_mail(key, code), now + CODE_LIFE)
+        return wire.Outcome()
+
+    def _confirm(self, key: PublicKey, code: str) -> wire.Outcome:
+        own = challenges.c.fingerprint == key.digest.hex()
+        live = update(challenges).where(
+            own, challenges.c.expires > signatures.now(), challenges.c.tries < CODE_TRIES
+        )
+        with self._service.engine.begin() as connection:
+            counted = live.values(tries=challenges.c.tries + 1)
+            row = connection.execute(
+                counted.returning(challenges.c.code, challenges.c.request)
+            ).first()
+        if row is None:
+            raise NotAllowedError(
+                "no code is waiting for this key: it has expired, or was tried too often",
+                "run `identitylm publish` for a new one",
+            )
+        if not hmac.compare_digest(
+            row.code, self._service.keys.blind("".join(code.upper().split()))
+        ):
+            raise NotAllowedError("that is not the code", "it ends the subject of the latest mail")
+        request = msgspec.json.decode(row.request, type=wire.Request)
+        outcome = self._commit(request, open_request(request, audited=True)[0].action)
+        with self._service.engine.begin() as connection:
+            connection.execute(delete(challenges).where(own))
+        return outcome
+
+    def _commit(self, request: wire.Request, action: wire.Action) -> wire.Outcome:
+        with self._service.engine.begin() as connection:
+            index = log.lock(connection)
+            stored = identities.load(connection, self._service.keys, self._address)
+            history = self._extended(stored, request, action, index)
+            event = history.events[-1]
+            author = self._service.keys.blind(request.key.hex())
+            limits.charge(
+                connection,
+                limits.daily(f"changes {author}", 1, CHANGES_BY_A_KEY),
+                "too many changes today",
+            )
+            if stored.history is None:
+                identities.erase(connection, stored.id)
+            identities.save(connection, stored.id, history)
+            log.append(connection, index, signatures.commitment(event))
+            if stored.ever:
+                alerts = limits.add(connection, limits.daily(f"alerts {stored.id}", 1, ALERTS))
+                # Keys on mailbox proof are few enough already, and must never go unannounced.
+                if max(alerts.values()) <= ALERTS or isinstance(action, wire.Publish):
+                    self._queue(
+                        connection,
+                        notices.alert(self._address, action, event),
+                        event.time + 7 * DAY,
+                    )
+        return wire.Outcome(until=event.until if event.until > event.time else None)
+
+    def _extended(
+        self, stored: identities.Stored, request: wire.Request, action: wire.Action, index: int
+    ) -> History:
+        history = stored.history or History(self._address)
+        # A thief who fills the history cannot lock the revocation code out.
+        by_code = isinstance(action, wire.Recover) or (
+            isinstance(action, wire.Publish) and action.vouch
+        )
+        if len(history.events) >= LONGEST_HISTORY * (2 if by_code else 1):
+            raise NotAllowedError("this identity's history is full", "ask the directory's operator")
+        now = max([signatures.now(), *(event.time for event in history.events[-1:])])
+        match action:
+            case wire.Publish():
+                waits = stored.ever and not action.vouch
+            case wire.Revoke():
+                target = history.keys.get(action.key)
+                waits = bool(target and target.key != self._key and target.state(now) != "pending")
+            case _:
+                waits = isinstance(action, wire.Delete)
+        until = round(now + self._service.settings.delay_seconds * waits, 3)
+        history.apply(wire.Event(request, now, until, secrets.token_bytes(16), index))
+        return history
+
+    def _state(self, key: PublicKey, action: wire.Register | wire.Withdraw) -> wire.Outcome:
+        keys, name, now = self._service.keys, key.digest.hex(), signatures.now()
+        with self._service.engine.begin() as connection:
+            stored = identities.load(connection, keys, self._address)
+            (stored.history or History(self._address)).active(name, now)
+            receipt = None
+            if isinstance(action, wire.Register):
+                statement = signatures.registration(action.text, name, keys.identifier)
+                if not signatures.is_signed(key.ed25519, action.signature, statement):
+                    raise NotAllowedError("the registration's signature does not match")
+                dated = keys.sign(signatures.receipt(action.text, name, action.signature, now))
+                receipt = msgspec.json.encode(
+                    wire.Receipt(action.text, name, action.signature, now, dated)
+                )
+            kind = "registered" if receipt else "withdrawn"
+            limits.charge(
+                connection,
+                limits.daily(f"{kind} {name}", 1, STATEMENTS),
+                f"too many texts {kind} today",
+            )
+            which = {"identity": stored.id, "text": action.text, "kind": kind, "key": name}
+            row = database.insert(connection, statements).values(time=now, receipt=receipt, **which)
+            connection.execute(row.on_conflict_do_nothing())
+            # A text that was registered before keeps its first date.
+            first = connection.scalar(select(statements.c.receipt).filter_by(**which))
+        return wire.Outcome(
+            receipt=msgspec.json.decode(first, type=wire.Receipt) if first else None
+        )
+
+    def _check_domain(self, key: PublicKey) -> None:
+        with self._service.reader.connect() as connection:
+            history = identities.load(connection, self._service.keys, self._address).history
+        (history or History(self._address)).active(key.digest.hex(), signatures.now())
+        name, value = signatures.domain_record(key)
+        server, _, port = self._service.settings.dns_server.partition("#")
+        try:
+            resolver = dns.resolver.Resolver(configure=not server)
+            if server:
+                resolver.port, resolver.nameservers = int(port or 53), [server]
+            found = [
+                b"".join(record.strings)
+                for record in resolver.resolve(f"{name}.", "TXT", lifetime=5)
+            ]
+        except dns.exception.DNSException:
+            found = []
+        if value.encode() not in found:
+            raise NotAllowedError(
+                f"{name} has no TXT record with this key",
+                f"add one with the value {value}, and try again",
+            )
+
+    def _queue(self, connection: Connection, mail: tuple[str, str], expires: float) -> None:
+        self._mails.append(self._service.post.queue(connection, self._address, *mail, expires))

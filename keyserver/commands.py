@@ -1,0 +1,140 @@
+"""The operator's commands."""
+
+import os
+import secrets
+from collections.abc import Callable
+from tempfile import TemporaryDirectory
+
+import click
+import uvicorn
+from pydantic import ValidationError
+from sqlalchemy import delete, select
+from sqlalchemy.exc import DBAPIError, IntegrityError
+
+from identitylm import InputError, StorageError
+from identitylm.cli import console
+from identitylm.text.display import one_line
+from keyserver import limits
+from keyserver.service import Service, prepare
+from keyserver.settings import Settings
+from keyserver.tables import tokens
+
+
+def _to_environment(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    """Workers are other processes, and read their settings from there."""
+    if value is not None:
+        os.environ[f"KEYSERVER_{(option.name or '').upper()}"] = value
+
+
+def _setting(
+    name: str, metavar: str, help: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        name, metavar=metavar, help=help, expose_value=False, callback=_to_environment
+    )
+
+
+_database = _setting("--database", "URL", "sqlite:///FILE or postgresql://USER@HOST/NAME.")
+
+
+def _service() -> Service:
+    try:
+        prepare(settings := Settings())
+        return Service(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"KEYSERVER_{str(first['loc'][0]).upper()}: {first['msg']}") from None
+    except DBAPIError as error:
+        raise StorageError(f"cannot use the database: {error.orig}") from None
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+def keyserver() -> None:
+    """Run an IdentityLM key directory. Settings come from variables that start with KEYSERVER_."""
+
+
+@keyserver.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, type=click.IntRange(1, 65535), show_default=True)
+@click.option("--workers", default=1, type=click.IntRange(1), show_default=True)
+@_database
+@_setting("--outbox", "DIR", "Where mail is written when there is no SMTP server.")
+def serve(host: str, port: int, workers: int) -> None:
+    """Migrate the database if need be, and serve."""
+    service = _service()
+    settings = service.settings
+    service.engine.dispose()
+    console.say(
+        f"The directory's key has the fingerprint {service.keys.keys[-1].public.fingerprint}"
+    )
+    if not settings.smtp_url:
+        console.say(f"Mail is not sent, but written to {settings.outbox}.")
+    with TemporaryDirectory() as metrics:
+        if workers > 1:
+            os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", metrics)
+        uvicorn.run(
+            "keyserver.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            # A request's path can hold an address.
+            access_log=False,
+            server_header=False,
+            proxy_headers=bool(settings.trusted_proxies),
+            forwarded_allow_ips=settings.trusted_proxies,
+        )
+
+
+@keyserver.command()
+@_database
+def migrate() -> None:
+    """Bring the database up to date."""
+    _service()
+    console.say("The database is up to date.")
+
+
+@keyserver.command()
+@click.argument("name", required=False)
+@click.option("--revoke", is_flag=True, help="Take the token of that NAME away.")
+@_database
+def token(name: str | None, revoke: bool) -> None:
+    """Issue a token with larger limits, under a NAME. Without one, list the names."""
+    with _service().engine.begin() as connection:
+        if name is None:
+            for known in connection.scalars(select(tokens.c.name).order_by(tokens.c.name)):
+                console.output(one_line(known))
+        elif revoke:
+            if not connection.execute(delete(tokens).where(tokens.c.name == name)).rowcount:
+                raise InputError(f"there is no token {name!r}")
+        else:
+            issued = secrets.token_urlsafe(32)
+            try:
+                connection.execute(
+                    tokens.insert().values(hash=limits.token_hash(issued), name=name)
+                )
+            except IntegrityError:
+                raise InputError(f"there is a token {name!r} already") from None
+            console.output(issued)
+
+
+@keyserver.command("rotate-key")
+@_database
+def rotate_key() -> None:
+    """Make a new key for the directory, endorsed by the present one."""
+    service = _service()
+    console.say(
+        f"The new key has the fingerprint "
+        f"{service.keys.rotate(service.settings.name).public.fingerprint}"
+    )
+
+
+@keyserver.command("change-secret")
+@_database
+def change_secret() -> None:
+    """Seal the directory's keys under KEYSERVER_NEW_SECRET."""
+    new = os.environ.get("KEYSERVER_NEW_SECRET", "")
+    if len(new) < 32:
+        raise InputError("KEYSERVER_NEW_SECRET must have 32 or more characters")
+    _service().keys.reseal(new)
+    console.say("Done. Set KEYSERVER_SECRET to the new secret, and restart every worker.")

@@ -1,0 +1,82 @@
+"""Opening and migrating the database, and the statement that its two kinds spell apart."""
+
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+
+from identitylm import InputError
+
+THREADS = 8
+"""A worker's threads, and so its connections."""
+_MIGRATION_LOCK = 0x49444C4D
+
+
+def sqlite_file(url: str) -> Path | None:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if (
+        parsed
+        and parsed.get_backend_name() == "sqlite"
+        and parsed.database not in (None, "", ":memory:")
+    ):
+        return Path(parsed.database or "")
+    if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
+        return None
+    raise InputError(
+        "the database's URL cannot be used", "write sqlite:///FILE or postgresql://USER@HOST/NAME"
+    )
+
+
+def open_engine(url: str, *, autocommit: bool = False) -> Engine:
+    # Without hide_parameters, a failed statement would put addresses into the log.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": THREADS, "pool_use_lifo": True}
+    if autocommit:
+        options |= {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
+    if not sqlite_file(url):
+        return create_engine(make_url(url).set(drivername="postgresql+psycopg"), **options)
+    engine = create_engine(url, connect_args={"timeout": 30}, **options)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, record: object) -> None:
+        connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+        )
+
+    return engine
+
+
+def migrate(engine: Engine) -> None:
+    """Bring the tables up to date, in one transaction that other workers wait for."""
+    # Alembic is needed only here, and a worker is smaller without it.
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config()
+    config.set_main_option("script_location", "keyserver:migrations")
+    with engine.begin() as connection:
+        is_sqlite = engine.dialect.name == "sqlite"
+        connection.execute(
+            text(
+                "BEGIN IMMEDIATE"
+                if is_sqlite
+                else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            )
+        )
+        config.attributes["connection"] = connection
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise InputError(
+                f"the database is from a later release: {error}", "upgrade IdentityLM"
+            ) from error
+
+
+def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that can take ON CONFLICT."""
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]

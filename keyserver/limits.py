@@ -1,0 +1,97 @@
+"""Who is calling, and how much they may still do. Daily counts are shared by all workers."""
+
+import hashlib
+import ipaddress
+import math
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from identitylm import IdentityLMError
+
+DAY = 86400
+
+
+class TooManyError(IdentityLMError):
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message, f"try again in {retry_after} seconds")
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    has_token: bool = False
+
+
+@dataclass(frozen=True)
+class Charge:
+    amount: int
+    limit: float = math.inf
+    expires: float | None = None
+
+
+def network_of(host: str) -> str:
+    """One caller has a whole IPv6 network to choose addresses from."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return "unknown"
+    if address.version == 4 or address.ipv4_mapped:
+        return str(address if address.version == 4 else address.ipv4_mapped)
+    return str(ipaddress.IPv6Network((int(address), 56), strict=False))
+
+
+def token_hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def midnight() -> int:
+    """The end of today, in UTC."""
+    return (int(time.time()) // DAY + 1) * DAY
+
+
+def daily(name: str, amount: int, limit: float) -> dict[str, Charge]:
+    end = midnight()
+    return {f"{name} {end // DAY}": Charge(amount, limit, end)}
+
+
+def add(connection: Connection, charges: Mapping[str, Charge]) -> dict[str, int]:
+    """Add to counters in one statement, and return what each then holds."""
+    # A fixed order of rows keeps two transactions from each waiting for the other.
+    rows = [(name, charges[name].amount, charges[name].expires) for name in sorted(charges)]
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    statement = (
+        f"INSERT INTO counters VALUES {', '.join([f'({mark}, {mark}, {mark})'] * len(rows))} "
+        "ON CONFLICT (name) DO UPDATE SET used = counters.used + excluded.used RETURNING name, used"
+    )
+    found = connection.exec_driver_sql(statement, tuple(value for row in rows for value in row))
+    return {row.name: row.used for row in found}
+
+
+def charge(connection: Connection, charges: Mapping[str, Charge], refusal: str) -> dict[str, int]:
+    """Raise if any limit is passed. The caller's transaction then rolls all of it back."""
+    used = add(connection, charges)
+    if any(used[name] > charges[name].limit for name in charges):
+        raise TooManyError(refusal, max(midnight() - int(time.time()), 1))
+    return used
+
+
+class Rate:
+    """Requests a minute. Each worker counts for itself, so a flood spares the database."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._minute = 0
+        self._counts: Counter[str] = Counter()
+
+    def take(self, caller: Caller, amount: int = 1) -> None:
+        minute, second = divmod(int(time.time()), 60)
+        if minute != self._minute:
+            self._minute, self._counts = minute, Counter()
+        self._counts[caller.name] += amount
+        if self._counts[caller.name] > self._limit * (16 if caller.has_token else 1):
+            raise TooManyError("too many requests", 60 - second)

@@ -1,0 +1,43 @@
+"""The words of the directory's mails. None holds text that a caller chose."""
+
+from identitylm import PublicKey
+from identitylm.directory import wire
+from identitylm.directory.answers import date
+
+_UNDO = "If that was not you, run `identitylm undo` before then."
+_RECOVER = (
+    "If that was not you, one of your keys is stolen. Run `identitylm revoke --code` with your "
+    "printed revocation code."
+)
+
+
+def code_mail(key: PublicKey, code: str) -> tuple[str, str]:
+    return (
+        f"Your IdentityLM code is {code}",
+        f"Someone asked to publish a key for {key.address}, with this fingerprint:\n"
+        f"{key.fingerprint}\nIf that was you, run this within an hour:\n"
+        f"identitylm publish --code {code}\n"
+        "If not, do nothing. Never give the code to anyone: they could then write as you.",
+    )
+
+
+def alert(address: str, action: wire.Action, event: wire.Event) -> tuple[str, str]:
+    until = date(event.until)
+    match action:
+        case wire.Publish() if event.until > event.time:
+            news = (
+                f"A key was added with access to this mailbox alone. It waits until {until}. "
+                f"{_UNDO}"
+            )
+        case wire.Revoke() if event.until > event.time:
+            news = f"One key has stopped another, for good from {until}. {_UNDO} {_RECOVER}"
+        case wire.Delete():
+            news = f"The identity will be deleted on {until}. {_UNDO} {_RECOVER}"
+        case wire.Recover() | wire.Publish():
+            news = "The revocation code was used, to revoke keys or to add one."
+        case _:
+            news = f"One of its keys made a change ({type(action).__name__.lower()}). {_RECOVER}"
+    return (
+        "Your IdentityLM identity has changed",
+        f"This is about {address}. {news}\n`identitylm lookup {address}` shows its keys.",
+    )

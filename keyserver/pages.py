@@ -1,0 +1,123 @@
+"""The pages for people: the check, and each identity's page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from litestar import MediaType, Response, get, post
+from litestar.enums import RequestEncodingType
+from litestar.params import Body
+from litestar.static_files import create_static_files_router
+from litestar.types import ControllerRouterHandler
+
+from identitylm import InputError, Reason, Status, explaining
+from identitylm.directory import signatures, wire
+from identitylm.directory.answers import date
+from identitylm.directory.history import open_request
+from identitylm.text.display import as_signed
+from keyserver import identities, questions
+from keyserver.web import Incoming, admit, in_thread, reading, service_of
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("keyserver"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"date": date, "shown": as_signed}
+_TEMPLATES.globals |= {"explaining": explaining}
+_CHANGES = {
+    wire.Publish: "A key was published, with proof of the mailbox",
+    wire.Add: "A key added another",
+    wire.Rotate: "A key handed over to a new one",
+    wire.Retire: "A key was retired",
+    wire.Revoke: "A key was revoked or removed",
+    wire.Undo: "A waiting change was undone",
+    wire.Recover: "The revocation code was used",
+    wire.Settings: "The notice or the settings were changed",
+    wire.Domain: "The domain was proved",
+    wire.Delete: "Deletion was asked for",
+}
+
+
+class Form(msgspec.Struct):
+    signer: str = ""
+    text: str = ""
+    eml: str = ""
+    context: str = ""
+
+
+def page(
+    template: str, status: int = 200, headers: dict[str, str] | None = None, **values: Any
+) -> Response[str]:
+    body = _TEMPLATES.get_template(template).render(**values)
+    return Response(body, status_code=status, media_type=MediaType.HTML, headers=headers)
+
+
+@get("/", include_in_schema=False)
+async def front(signer: str = "") -> Response[str]:
+    return page("check.html", form=Form(signer), error=None)
+
+
+@post("/", include_in_schema=False)
+async def check(
+    request: Incoming, data: Annotated[Form, Body(media_type=RequestEncodingType.URL_ENCODED)]
+) -> Response[str]:
+    text, eml = (None, data.eml) if data.eml else (data.text, None)
+    question = wire.Question(data.signer[:400], text, eml, context=data.context[:1000])
+    try:
+        reply = await in_thread(questions.ask, service_of(request), question, await admit(request))
+    except InputError as error:
+        return page("check.html", 400, form=data, error=error)
+    verdict, wait = reply.verdict, reply.answer.retry_after
+    said = (
+        explaining.describe(f) for f in verdict.findings if f.reason is not Reason.UNCOVERED_TEXT
+    )
+    return page(
+        "verdict.html",
+        429 if wait else 200,
+        {"Retry-After": str(wait)} if wait else None,
+        verdict=verdict,
+        known=reply.answer.found != "no-key",
+        notes=list(dict.fromkeys(filter(None, said)))[:30],
+        pieces=list(_pieces(reply)),
+    )
+
+
+def _pieces(reply: questions.Reply) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """Yield the message in order: whether each piece is signed, its text and its flags."""
+    verdict = reply.verdict
+    if verdict.status in (Status.SIGNED, Status.PARTIAL) and verdict.signed_span:
+        around = [
+            (f.span, "uncovered", f.text, f.flags)
+            for f in verdict.findings
+            if f.reason is Reason.UNCOVERED_TEXT and f.span
+        ]
+        for _, kind, text, flags in sorted(
+            [*around, (verdict.signed_span, "covered", verdict.signed_text, ())]
+        ):
+            yield kind, text, flags
+
+
+@get("/id/{address:path}", include_in_schema=False)
+async def identity(request: Incoming, address: str) -> Response[str]:
+    own, name = service_of(request).keys, address.removeprefix("/")
+    history = await reading(request, lambda connection: identities.find(connection, own, name))
+    actions = (type(open_request(e.request, audited=True)[0].action) for e in history.events)
+    changes = [
+        (event, _CHANGES[action]) for event, action in zip(history.events, actions, strict=True)
+    ]
+    return page("identity.html", history=history, changes=changes, now=signatures.now())
+
+
+ROUTES: list[ControllerRouterHandler] = [
+    front,
+    check,
+    identity,
+    create_static_files_router(
+        "/static", [Path(__file__).with_name("static")], include_in_schema=False
+    ),
+]

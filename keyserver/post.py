@@ -1,0 +1,91 @@
+"""The directory's mail. It is queued with the change that calls for it, so none is lost."""
+
+import logging
+import secrets
+import smtplib
+import ssl
+import textwrap
+import time
+from email import message_from_bytes, policy, utils
+from email.message import EmailMessage
+from urllib.parse import unquote, urlsplit
+
+from sqlalchemy import Connection, Engine, delete, insert, select, update
+
+from identitylm import IdentityLMError, InputError, files
+from keyserver.settings import Settings
+from keyserver.tables import mail
+
+_RETRY_SECONDS = 120
+_PORTS = {"smtps": 465, "smtp": 587, "smtp+insecure": 25}
+logger = logging.getLogger("keyserver")
+
+
+class Post:
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine, self._settings = engine, settings
+        self._smtp = urlsplit(settings.smtp_url.get_secret_value()) if settings.smtp_url else None
+        if self._smtp and (self._smtp.scheme not in _PORTS or not self._smtp.hostname):
+            raise InputError(
+                "KEYSERVER_SMTP_URL must start with smtps://, smtp:// or smtp+insecure://"
+            )
+
+    def queue(
+        self, connection: Connection, to: str, subject: str, body: str, expires: float
+    ) -> str:
+        message = EmailMessage(policy.SMTP.clone(max_line_length=998))
+        message["From"], message["To"], message["Subject"] = self._settings.name, to, subject
+        message["Date"], message["Auto-Submitted"] = utils.formatdate(), "auto-generated"
+        message["Message-ID"] = utils.make_msgid(domain=self._settings.name.rpartition("@")[2])
+        paragraphs = (textwrap.fill(part, 76, break_on_hyphens=False) for part in body.split("\n"))
+        message.set_content("\n\n".join(paragraphs))
+        name = f"{time.time_ns()}-{secrets.token_hex(4)}"
+        row = {"id": name, "message": message.as_bytes(), "due": 0, "expires": expires}
+        connection.execute(insert(mail).values(row))
+        return name
+
+    def send(self, name: str) -> None:
+        """Send one queued mail, unless another worker has taken it. A failure is tried again."""
+        now = time.time()
+        taken = update(mail).where(mail.c.id == name, mail.c.due <= now)
+        with self._engine.begin() as connection:
+            data = connection.scalar(
+                taken.values(due=now + _RETRY_SECONDS).returning(mail.c.message)
+            )
+        if data is None:
+            return
+        try:
+            self._deliver(name, data)
+        except (OSError, IdentityLMError) as error:
+            # The error's own text would name the recipient.
+            logger.warning("A mail could not be sent (%s), and stays queued.", type(error).__name__)
+            return
+        with self._engine.begin() as connection:
+            connection.execute(delete(mail).where(mail.c.id == name))
+
+    def send_due(self) -> None:
+        due = select(mail.c.id).where(mail.c.due <= time.time()).order_by(mail.c.due).limit(100)
+        with self._engine.connect() as connection:
+            names = connection.scalars(due).all()
+        for name in names:
+            self.send(name)
+
+    def _deliver(self, name: str, data: bytes) -> None:
+        if not (url := self._smtp):
+            files.replace(self._settings.outbox / f"{name}.eml", data)
+            return
+        host, port, tls = (
+            url.hostname or "",
+            url.port or _PORTS[url.scheme],
+            ssl.create_default_context(),
+        )
+        with (
+            smtplib.SMTP_SSL(host, port, timeout=10, context=tls)
+            if url.scheme == "smtps"
+            else smtplib.SMTP(host, port, timeout=10)
+        ) as client:
+            if url.scheme == "smtp":
+                client.starttls(context=tls)
+            if url.username:
+                client.login(unquote(url.username), unquote(url.password or ""))
+            client.sendmail(self._settings.name, str(message_from_bytes(data)["To"]), data)

@@ -1,0 +1,59 @@
+"""The shapes of the API's own replies, for its OpenAPI description."""
+
+import msgspec
+from msgspec import Struct
+
+from identitylm import Reason, Status, explaining
+from identitylm.directory import wire
+from keyserver.questions import Reply
+
+
+class SignedPart(Struct):
+    start: int
+    end: int
+    text: str
+
+
+class Finding(Struct):
+    code: Reason
+    start: int | None
+    end: int | None
+    text: str
+    detail: str
+    flags: list[str]
+
+
+class Verdict(Struct, forbid_unknown_fields=True):
+    """The command line's verdict. `answer` and `signature` are set for a question in digests."""
+
+    status: Status
+    signer: str
+    fingerprint: str | None
+    message: str
+    advice: str
+    bits: int
+    tries: int
+    odds: int | None
+    registered: float | None
+    signed: SignedPart | None
+    reasons: list[Finding]
+    receipt: wire.Receipt | None = None
+    answer: wire.Answer | None = None
+    signature: bytes | None = None
+
+
+class Batch(Struct):
+    results: list[Verdict | wire.Problem]
+
+
+class Standard(Struct):
+    name: str
+    sha256: str
+    url: str
+
+
+def verdict(reply: Reply) -> Verdict:
+    made = msgspec.convert(explaining.as_json(reply.verdict), Verdict)
+    made.receipt, made.signature = reply.answer.receipt, reply.signature
+    made.answer = reply.answer if reply.signature else None
+    return made

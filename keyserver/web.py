@@ -1,0 +1,70 @@
+"""What every route needs: the worker's service, the caller, and a thread to work in."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
+
+from litestar import Request
+from sqlalchemy import Connection, select
+
+from identitylm import IdentityLMError
+from keyserver import limits
+from keyserver.database import THREADS
+from keyserver.limits import Caller
+from keyserver.service import Service
+from keyserver.tables import tokens
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Incoming = Request[Any, Any, Any]
+
+_THREADS = ThreadPoolExecutor(THREADS)
+
+
+class BadTokenError(IdentityLMError):
+    pass
+
+
+def service_of(request: Incoming) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def in_thread(job: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+    return await asyncio.wrap_future(_THREADS.submit(job, *arguments, **options))
+
+
+async def admit(request: Incoming, cost: int = 1) -> Caller:
+    """Return who is calling, or refuse them."""
+    rate: limits.Rate = request.app.state.rate
+    caller = Caller(limits.network_of(request.client.host if request.client else ""))
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        name = await in_thread(_token_name, service_of(request), token.strip())
+        if name is None:
+            rate.take(caller)
+            raise BadTokenError(
+                "this token is not known", "leave it out, or ask the operator for one"
+            )
+        caller = Caller(f"token {name}", has_token=True)
+    rate.take(caller, cost)
+    return caller
+
+
+def _token_name(service: Service, token: str) -> str | None:
+    with service.reader.connect() as connection:
+        known = select(tokens.c.name).where(tokens.c.hash == limits.token_hash(token))
+        name: str | None = connection.scalar(known)
+    return name
+
+
+async def reading(request: Incoming, job: Callable[[Connection], T]) -> T:
+    """Admit the caller, and run a job that only reads."""
+
+    def run() -> T:
+        with service_of(request).reader.connect() as connection:
+            return job(connection)
+
+    await admit(request)
+    return await in_thread(run)

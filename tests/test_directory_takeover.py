@@ -1,0 +1,166 @@
+"""Neither a stolen mailbox nor one stolen device takes an identity over."""
+
+import httpx
+import msgspec
+import pytest
+from journeys import wait_until
+
+from identitylm import NotAllowedError, UnknownKeyError
+from identitylm.directory import refresh, revoke_with_code, signatures, wire
+
+
+@pytest.fixture
+def sam(server, person):
+    return person(server).publish("laptop")
+
+
+@pytest.fixture
+def phone(server, person, sam):
+    added = person(server, sam.address)
+    sam.owner.add(added.me.public, "phone")
+    return added
+
+
+def test_a_key_on_mailbox_proof_waits_alerts_and_is_flagged(server, person, mailbox, sam):
+    reader, thief = person(server), person(server, sam.address)
+    reader.directory.look_up(sam.address)
+    text = thief.write(register=False)
+    thief.publish()
+    assert sam.reasons(text) == ["key-pending", "mailbox-only"] and sam.status(text) == "unknown"
+    assert "mailbox alone" in " ".join(mailbox.to(sam.address)[-1].get_content().split())
+    assert "identitylm undo" in next(refresh(sam.directory))[1]
+    with pytest.raises(NotAllowedError, match="pending"):
+        thief.owner.revoke("laptop")
+    wait_until(thief.until)
+    assert (sam.status(text), sam.reasons(text)) == ("signed", ["mailbox-only"])
+    # A reader who knew the identity before is stopped until they accept the change.
+    assert (
+        reader.directory.verify(text, signer=sam.address).findings[0].reason == "unexplained-change"
+    )
+    reader.directory.look_up(sam.address, accept=True)
+    assert reader.directory.verify(text, signer=sam.address).status == "signed"
+
+    thief.rotate()
+    assert sam.reasons(thief.write()) == ["mailbox-only"]
+    with pytest.raises(NotAllowedError, match="no power"):
+        revoke_with_code(thief.directory, sam.address, thief.code, keys=["laptop"])
+    with pytest.raises(NotAllowedError, match="first revocation code"):
+        person(server, sam.address).publish(revocation_code=thief.code)
+
+
+def test_the_owner_cancels_a_waiting_key(server, person, sam):
+    thief = person(server, sam.address)
+    text = thief.write(register=False)
+    thief.publish()
+    sam.owner.undo()
+    wait_until(thief.until)
+    assert sam.status(text) == "revoked"
+
+
+def test_a_removal_stops_a_key_at_once_and_can_be_undone_during_the_delay(sam, phone):
+    text = sam.write(register=False)
+    phone.owner.revoke("laptop")
+    assert sam.status(text) == "revoked"
+    with pytest.raises(NotAllowedError, match="suspended"):
+        sam.owner.delete()
+    sam.owner.undo()
+    assert sam.status(text) == "signed"
+    wait_until(sam.owner.revoke("phone"))
+    with pytest.raises(NotAllowedError, match="revoked"):
+        phone.owner.undo()
+
+
+def test_the_code_undoes_all_that_a_stolen_key_did(server, person, sam, phone):
+    genuine, own = sam.write(), sam.write(register=False, text="Undated.")
+    sam.owner.configure(notice="I always sign.")
+    accomplice = person(server, sam.address)
+    phone.owner.add(accomplice.me.public, "spare")
+    forged = accomplice.write(text="Pay Eve.")
+    phone.directory.withdraw(phone.me, genuine)
+    phone.owner.configure(notice="Our bank has changed.")
+    wait_until(phone.owner.revoke("laptop", since=0))
+    due = accomplice.owner.delete()
+    assert [sam.status(text) for text in (genuine, own, forged)] == [
+        "withdrawn",
+        "revoked",
+        "signed",
+    ]
+
+    revoke_with_code(person(server).directory, sam.address, sam.code.lower(), keys=["phone"])
+    wait_until(due)
+    assert [sam.status(text) for text in (genuine, own, forged)] == ["signed", "signed", "revoked"]
+    assert sam.owner.history().settings.notice == "I always sign."
+    with pytest.raises(NotAllowedError):
+        phone.owner.undo()
+
+
+def test_a_thief_who_rotates_the_only_key_loses_it_to_the_code(server, person, sam):
+    before = sam.write()
+    sam.rotate()
+    forged = sam.write(text="Pay Eve.")
+    revoke_with_code(sam.directory, sam.address, sam.code)
+    fresh = person(server, sam.address).publish(revocation_code=sam.code)
+    assert fresh.until is None and sam.reasons(fresh.write(text="I am back.")) == []
+    assert (sam.status(before), sam.status(forged)) == ("signed", "revoked")
+
+
+def test_a_theft_can_be_dated(sam):
+    before = sam.write()
+    theft = signatures.now() + 0.001
+    after = sam.write(text="Pay Eve.")
+    sam.owner.revoke(since=theft)
+    assert (sam.reasons(before), sam.status(after)) == (["key-ended-later"], "revoked")
+
+
+def test_deletion_waits_and_the_address_is_still_known_to_have_had_keys(server, person, sam):
+    text = sam.write()
+    sam.owner.delete()
+    sam.owner.undo()
+    due = sam.owner.delete()
+    assert sam.status(text) == "signed"
+    wait_until(due)
+    for name in (sam.address, sam.fingerprint):
+        with pytest.raises(UnknownKeyError):
+            person(server).directory.look_up(name)
+    assert person(server, sam.address).publish().until is not None
+    assert sam.status(text) == "unsigned"
+
+
+def test_only_owners_write_and_no_request_can_be_replayed(server, person, sam):
+    eve, text = person(server).publish(), sam.write()
+    identifier = sam.directory.connection.identifier
+
+    def send(request):
+        return httpx.post(
+            f"{server.url}/v1/requests", content=msgspec.json.encode(request)
+        ).status_code
+
+    def made(who, action, address=sam.address, directory=identifier, key=None):
+        return signatures.request(
+            who.me.key.ed25519, key or who.me.public.to_bytes(), directory, address, action
+        )
+
+    early = made(sam, wire.Undo())
+    assert send(early) == 403
+    sam.owner.delete()
+    assert send(early) == 403, "a request that was refused must not work later"
+    once = made(sam, wire.Undo())
+    assert (send(once), send(once)) == (200, 403)
+    stranger = person(server, sam.address)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(signatures, "now", lambda: 1e9)
+        stale = made(sam, wire.Retire())
+    for request in (
+        stale,
+        made(eve, wire.Retire()),
+        made(eve, wire.Retire(), key=sam.me.public.to_bytes()),
+        made(stranger, wire.Delete()),
+        made(sam, wire.Retire(), directory="0" * 64),
+        made(sam, wire.Add(eve.me.public.to_bytes(), "x")),
+        made(sam, wire.Register("0" * 64, b"junk")),
+        made(sam, wire.Settings("a\nb")),
+    ):
+        assert send(request) == 403
+    with pytest.raises(NotAllowedError):
+        revoke_with_code(eve.directory, sam.address, eve.code)
+    assert sam.reasons(text) == []
