@@ -199,7 +199,7 @@ class Changes:
         )
 
     def _check_domain(self, key: PublicKey) -> None:
-        with self._service.reader.connect() as connection:
+        with self._service.quick.connect() as connection:
             history = identities.load(connection, self._service.keys, self._address).history
         (history or History(self._address)).active(key.digest.hex(), signatures.now())
         name, value = signatures.domain_record(key)

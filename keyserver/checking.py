@@ -1,7 +1,7 @@
 """Did this address write this text? By look-up first, and then by wording within a budget."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice, product
 
 import msgspec
@@ -11,7 +11,7 @@ from identitylm.directory import signatures, wire
 from identitylm.directory.history import Act, History
 from identitylm.schemes import addressed
 from keyserver import identities, limits
-from keyserver.limits import Caller, Charge, TooManyError
+from keyserver.limits import Caller, Charge
 from keyserver.service import Service
 from keyserver.tables import statements
 
@@ -38,7 +38,7 @@ class Check:
     def run(self, tries: Iterable[Digests]) -> wire.Answer:
         pending: Iterator[Digests] = iter(tries)
         seen: list[Digests] = []
-        with self.service.reader.connect() as connection:
+        with self.service.quick.connect() as connection:
             stored = identities.load(connection, self.service.keys, self.address)
             self.history = stored.history
             if stored.history is None:
@@ -54,10 +54,7 @@ class Check:
                         return answer
         if not stored.history.settings.check_wording:
             return wire.Answer("wording-off")
-        try:
-            return self._by_wording(stored.history, seen) if seen else wire.Answer("nothing")
-        except TooManyError as error:
-            return wire.Answer("busy", retry_after=error.retry_after)
+        return self._by_wording(stored.history, seen) if seen else wire.Answer("nothing")
 
     def _look_up(self, connection: Connection, id: str, history: History) -> wire.Answer | None:
         rows = connection.execute(_STATEMENTS, {"id": id, "texts": self.texts}).all()
@@ -93,8 +90,12 @@ class Check:
         )
         keys = dict(ranked[: sum(record.state(now) == "active" for _, record in ranked) + 4])
         reserved = self._charges(keys, len(tries) * len(own))
-        with self.service.engine.begin() as connection:
-            used = limits.charge(connection, reserved, "the guessing budget is used up")
+        # One statement, and no transaction: every check needs the directory's own counter, and
+        # must not hold it while a reply travels.
+        used = self._count(reserved, 1)
+        if not limits.is_within(reserved, used):
+            self._count(reserved, -1)
+            return wire.Answer("busy", retry_after=limits.until_midnight())
         channels = [
             (name, addressed.Channel.for_verifying(record.key, secret, self.context))
             for (name, record), secret in product(keys.items(), reversed(own))
@@ -103,14 +104,16 @@ class Check:
             if channel.is_valid(digests, signatures.LEVEL):
                 # Only the tries before this one have failed.
                 spare = (len(tries) - index) * len(own)
-                share = spare / (len(tries) * len(own))
-                refund = {
-                    n: replace(c, amount=-round(c.amount * share)) for n, c in reserved.items()
-                }
-                with self.service.reader.connect() as connection:
-                    limits.add(connection, refund)
+                self._count(reserved, (index - len(tries)) / len(tries))
                 return wire.Answer("wording", index, name, tries=used[f"life {name}"] - spare + 1)
         return wire.Answer("nothing", tries=max(used[f"life {name}"] for name in keys))
+
+    def _count(self, charges: dict[str, Charge], share: float) -> dict[str, int]:
+        scaled = {
+            n: Charge(round(c.amount * share), c.limit, c.expires) for n, c in charges.items()
+        }
+        with self.service.quick.connect() as connection:
+            return limits.add(connection, scaled)
 
     def _charges(self, keys: Iterable[str], amount: int) -> dict[str, Charge]:
         settings, caller = self.service.settings, self.service.keys.blind(self.caller.name)

@@ -32,20 +32,33 @@ def sqlite_file(url: str) -> Path | None:
     )
 
 
-def open_engine(url: str, *, autocommit: bool = False) -> Engine:
+def open_engine(url: str, *, quick: bool = False) -> Engine:
+    """A quick engine has no transactions and does not wait for the disk.
+
+    It is for reading, and for counting tries: only a crash of the database itself can lose its
+    last moments, and those are worth a few hundred guesses in 2^40.
+    """
     # Without hide_parameters, a failed statement would put addresses into the log.
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": THREADS, "pool_use_lifo": True}
-    if autocommit:
+    if quick:
         options |= {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
-    if not sqlite_file(url):
-        return create_engine(make_url(url).set(drivername="postgresql+psycopg"), **options)
-    engine = create_engine(url, connect_args={"timeout": 30}, **options)
+    if sqlite_file(url):
+        engine = create_engine(url, connect_args={"timeout": 30}, **options)
+        pragmas = (
+            "journal_mode = WAL",
+            f"synchronous = {'NORMAL' if quick else 'FULL'}",
+            "secure_delete = ON",
+        )
+        setup = [f"PRAGMA {pragma}" for pragma in pragmas]
+    else:
+        engine = create_engine(make_url(url).set(drivername="postgresql+psycopg"), **options)
+        setup = ["SET synchronous_commit = off"] * quick
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, record: object) -> None:
-        connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
-        )
+        for statement in setup:
+            connection.execute(statement)
+        connection.commit()
 
     return engine
 

@@ -72,12 +72,18 @@ def add(connection: Connection, charges: Mapping[str, Charge]) -> dict[str, int]
     return {row.name: row.used for row in found}
 
 
-def charge(connection: Connection, charges: Mapping[str, Charge], refusal: str) -> dict[str, int]:
+def is_within(charges: Mapping[str, Charge], used: Mapping[str, int]) -> bool:
+    return all(used[name] <= charges[name].limit for name in charges)
+
+
+def charge(connection: Connection, charges: Mapping[str, Charge], refusal: str) -> None:
     """Raise if any limit is passed. The caller's transaction then rolls all of it back."""
-    used = add(connection, charges)
-    if any(used[name] > charges[name].limit for name in charges):
-        raise TooManyError(refusal, max(midnight() - int(time.time()), 1))
-    return used
+    if not is_within(charges, add(connection, charges)):
+        raise TooManyError(refusal, until_midnight())
+
+
+def until_midnight() -> int:
+    return max(midnight() - int(time.time()), 1)
 
 
 class Rate:

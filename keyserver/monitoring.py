@@ -31,7 +31,7 @@ def measured(app: ASGIApp) -> ASGIApp:
 @get("/health", include_in_schema=False)
 async def health(request: Incoming) -> dict[str, object]:
     def read() -> int:
-        with service_of(request).reader.connect() as connection:
+        with service_of(request).quick.connect() as connection:
             return log.size(connection)
 
     return {"status": "ok", "log_size": await in_thread(read)}

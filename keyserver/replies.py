@@ -1,7 +1,9 @@
 """The shapes of the API's own replies, for its OpenAPI description."""
 
+from typing import Annotated, Any
+
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from identitylm import Reason, Status, explaining
 from identitylm.directory import wire
@@ -43,7 +45,7 @@ class Verdict(Struct, forbid_unknown_fields=True):
 
 
 class Batch(Struct):
-    results: list[Verdict | wire.Problem]
+    results: Annotated[list[Any], Meta(description="For each item a Verdict, or a Problem.")]
 
 
 class Standard(Struct):

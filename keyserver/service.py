@@ -25,8 +25,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.engine = database.open_engine(settings.database)
-        self.reader: Engine = database.open_engine(settings.database, autocommit=True)
-        """For reading: it saves the two round trips that begin and end a transaction."""
+        self.quick: Engine = database.open_engine(settings.database, quick=True)
         self.keys = own_keys.OwnKeys(self.engine, own_keys.read_secret(settings))
         self.post = Post(self.engine, settings)
 

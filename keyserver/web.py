@@ -53,7 +53,7 @@ async def admit(request: Incoming, cost: int = 1) -> Caller:
 
 
 def _token_name(service: Service, token: str) -> str | None:
-    with service.reader.connect() as connection:
+    with service.quick.connect() as connection:
         known = select(tokens.c.name).where(tokens.c.hash == limits.token_hash(token))
         name: str | None = connection.scalar(known)
     return name
@@ -63,7 +63,7 @@ async def reading(request: Incoming, job: Callable[[Connection], T]) -> T:
     """Admit the caller, and run a job that only reads."""
 
     def run() -> T:
-        with service_of(request).reader.connect() as connection:
+        with service_of(request).quick.connect() as connection:
             return job(connection)
 
     await admit(request)

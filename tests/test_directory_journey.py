@@ -220,7 +220,7 @@ def test_a_domain_is_proved_by_a_dns_record(start, person):
 
         threading.Thread(target=answer_twice, daemon=True).start()
         sam = person(start(dns_server=f"127.0.0.1#{listener.getsockname()[1]}")).publish()
-        with pytest.raises(NotAllowedError, match="_identitylm.example.org"):
+        with pytest.raises(NotAllowedError, match=r"_identitylm\.example\.org"):
             sam.owner.prove_domain()
         records.update([sam.owner.domain_record()])
         sam.owner.prove_domain()

@@ -49,20 +49,15 @@ class Connection:
             raise UnreachableError(
                 f"cannot reach {self.url}: {error}", "try again later"
             ) from error
+        status = response.status_code
+        if status != 200 and (problem := _decoded(data, wire.Problem)):
+            raise _error(status)(f"{self.url} says: {problem.error}", problem.hint)
         # An exhausted guessing budget is a refusal that still carries an answer.
-        for expected in (
-            (kind, wire.Problem) if response.status_code in (200, 429) else (wire.Problem,)
-        ):
-            try:
-                reply = msgspec.json.decode(data, type=expected)
-            except (msgspec.DecodeError, ValueError, RecursionError):
-                continue
-            if isinstance(reply, kind):
-                return reply
-            assert isinstance(reply, wire.Problem)
-            raise _error(response.status_code)(f"{self.url} says: {reply.error}", reply.hint)
-        raise (UnreachableError if response.status_code >= 500 else DirectoryError)(
-            f"{self.url} does not answer as a directory does (HTTP {response.status_code})"
+        answered = status == 200 or (status == 429 and kind is wire.SignedAnswer)
+        if answered and (reply := _decoded(data, kind)):
+            return reply
+        raise (UnreachableError if status == 429 or status >= 500 else DirectoryError)(
+            f"{self.url} does not answer as a directory does (HTTP {status})"
         )
 
     def keys(self, *, fresh: bool = False) -> list[PublicKey]:
@@ -119,6 +114,13 @@ class Connection:
                 raise InputError("IDENTITYLM_TOKEN is not a token")
             headers["Authorization"] = f"Bearer {token}"
         return httpx.Client(headers=headers, timeout=httpx.Timeout(30, connect=5))
+
+
+def _decoded(data: bytearray, kind: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
 
 
 def _error(status: int) -> type[DirectoryError | UnknownKeyError]:
