@@ -139,7 +139,7 @@ def main(results: Path) -> None:
         for name, (passed, tried) in {
             "guesses": guesses(channel, level, 2_000_000),
             "splices": splices(channel, level, 60, writer.journal),
-            "chained splices, no journal": splices(channel, level, 150, None),
+            "chained splices, no journal": splices(channel, level, 200, None),
         }.items():
             print(f"level {level}, {name}: {passed} of {tried}; 2^-t gives {tried / 2**level:.1f}")
 
