@@ -71,7 +71,7 @@ LIMITS = (
     "A signature never covers the subject, recipients, date or layout, and an old message can be "
     "sent again."
 )
-_SHOWN_IN_FULL = (Reason.UNCOVERED_TEXT, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
+SHOWN_IN_FULL = (Reason.UNCOVERED_TEXT, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
 _FLAGS = {"amount": "an amount of money", "account": "an account number", "link": "a link"}
 _MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 20, 40, 1000
 
@@ -125,7 +125,7 @@ def explain(verdict: Verdict, *, brief: bool = False) -> str:
         lines += ["", "NOT SIGNED:"][brief:]
         for finding in uncovered[:_MOST_FINDINGS]:
             lines.append(f"  {describe(finding)}")
-            if finding.reason in _SHOWN_IN_FULL and not brief:
+            if finding.reason in SHOWN_IN_FULL and not brief:
                 lines += _block(finding.text, "  ? ")
         if len(uncovered) > _MOST_FINDINGS:
             lines.append(f"  And {len(uncovered) - _MOST_FINDINGS} more; --json lists all.")

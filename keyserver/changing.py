@@ -11,15 +11,14 @@ from sqlalchemy import Connection, delete, select, update
 
 from identitylm import NotAllowedError, PublicKey
 from identitylm.directory import signatures, wire
-from identitylm.directory.history import History, open_request
+from identitylm.directory.history import CLOCK_SKEW, CODE_LIFE, History, open_request
 from identitylm.keys.names import is_address
 from keyserver import database, identities, limits, log, notices
 from keyserver.limits import DAY, Caller, Charge
 from keyserver.service import Service
 from keyserver.tables import challenges, statements
 
-CLOCK_SKEW = 600
-CODE_LIFE, CODE_TRIES = 3600, 5
+CODE_TRIES = 5
 CODES_FOR_AN_ADDRESS, CODES_FROM_A_CALLER = 10, 200
 ALERTS, STATEMENTS, CHANGES_BY_A_KEY, LONGEST_HISTORY = 20, 20_000, 50, 1000
 _CODE_ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -73,7 +72,10 @@ class Changes:
             stored = identities.load(connection, self._service.keys, self._address)
             # A rehearsal, so that no code is mailed for a request that could never succeed.
             self._extended(stored, self._request, action, 0)
-            charges = limits.daily(f"codes to {stored.id}", 1, CODES_FOR_AN_ADDRESS)
+            # Strangers cannot use up the mails of someone who holds the revocation code.
+            charges = limits.daily(
+                f"codes to {stored.id} {_is_vouched(action)}", 1, CODES_FOR_AN_ADDRESS
+            )
             scale = 100 if self._caller.has_token else 1
             charges |= limits.daily(
                 f"codes by {blind(self._caller.name)}", 1, CODES_FROM_A_CALLER * scale
@@ -150,11 +152,10 @@ class Changes:
         self, stored: identities.Stored, request: wire.Request, action: wire.Action, index: int
     ) -> History:
         history = stored.history or History(self._address)
-        # A thief who fills the history cannot lock the revocation code out.
-        by_code = isinstance(action, wire.Recover) or (
-            isinstance(action, wire.Publish) and action.vouch
-        )
-        if len(history.events) >= LONGEST_HISTORY * (2 if by_code else 1):
+        # A thief who fills the history cannot lock the owner's remedies out.
+        first_code = isinstance(action, wire.Recover) and [request.key.hex()] == history.codes[:1]
+        remedy = first_code or _is_vouched(action) or isinstance(action, wire.Undo)
+        if len(history.events) >= LONGEST_HISTORY * (3 if remedy else 1):
             raise NotAllowedError("this identity's history is full", "ask the directory's operator")
         now = max([signatures.now(), *(event.time for event in history.events[-1:])])
         match action:
@@ -222,3 +223,7 @@ class Changes:
 
     def _queue(self, connection: Connection, mail: tuple[str, str], expires: float) -> None:
         self._mails.append(self._service.post.queue(connection, self._address, *mail, expires))
+
+
+def _is_vouched(action: wire.Action) -> bool:
+    return isinstance(action, wire.Publish) and bool(action.vouch)

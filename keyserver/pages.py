@@ -17,6 +17,7 @@ from identitylm.directory import signatures, wire
 from identitylm.directory.answers import date
 from identitylm.directory.history import open_request
 from identitylm.text.display import as_signed
+from identitylm.verdicts import OUTCOMES
 from keyserver import identities, questions
 from keyserver.web import Incoming, admit, in_thread, reading, service_of
 
@@ -73,8 +74,9 @@ async def check(
     except InputError as error:
         return page("check.html", 400, form=data, error=error)
     verdict, wait = reply.verdict, reply.answer.retry_after
+    gaps = [f for f in verdict.findings if f.reason in OUTCOMES[Status.PARTIAL]]
     said = (
-        explaining.describe(f) for f in verdict.findings if f.reason is not Reason.UNCOVERED_TEXT
+        explaining.describe(f) for f in verdict.findings if f.reason not in OUTCOMES[Status.PARTIAL]
     )
     return page(
         "verdict.html",
@@ -82,6 +84,7 @@ async def check(
         {"Retry-After": str(wait)} if wait else None,
         verdict=verdict,
         known=reply.answer.found != "no-key",
+        gaps=gaps if verdict.status is Status.PARTIAL else [],
         notes=list(dict.fromkeys(filter(None, said)))[:30],
         pieces=list(_pieces(reply)),
     )

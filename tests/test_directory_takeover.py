@@ -96,9 +96,10 @@ def test_the_code_undoes_all_that_a_stolen_key_did(server, person, sam, phone):
 
 def test_a_thief_who_rotates_the_only_key_loses_it_to_the_code(server, person, sam):
     before = sam.write()
+    theft = signatures.now() + 0.001
     sam.rotate()
     forged = sam.write(text="Pay Eve.")
-    revoke_with_code(sam.directory, sam.address, sam.code)
+    revoke_with_code(sam.directory, sam.address, sam.code, since=theft)
     fresh = person(server, sam.address).publish(revocation_code=sam.code)
     assert fresh.until is None and sam.reasons(fresh.write(text="I am back.")) == []
     assert (sam.status(before), sam.status(forged)) == ("signed", "revoked")
@@ -164,3 +165,68 @@ def test_only_owners_write_and_no_request_can_be_replayed(server, person, sam):
     with pytest.raises(NotAllowedError):
         revoke_with_code(eve.directory, sam.address, eve.code)
     assert sam.reasons(text) == []
+
+
+def test_the_code_leaves_what_came_before_the_theft(server, person, sam, phone):
+    kept, regretted = phone.write(), phone.write(text="Oops.")
+    phone.directory.withdraw(phone.me, regretted)
+    colleague = person(server, sam.address)
+    sam.owner.add(colleague.me.public, "colleague")
+    sam.owner.revoke("colleague")
+    theft = signatures.now() + 0.001
+    phone.owner.undo("colleague")
+    phone.owner.revoke(since=0)
+    revoke_with_code(sam.directory, sam.address, sam.code, keys=["phone"], since=theft)
+    assert (sam.status(kept), sam.status(regretted)) == ("signed", "withdrawn")
+    assert sam.status(colleague.write(register=False)) == "revoked"
+
+
+def test_by_default_the_code_revives_no_text_of_the_revoked_key(sam):
+    text = sam.write()
+    sam.directory.withdraw(sam.me, text)
+    revoke_with_code(sam.directory, sam.address, sam.code)
+    assert sam.status(text) == "revoked"
+
+
+def test_a_mailbox_thiefs_code_can_neither_fill_the_history_nor_touch_later_keys(
+    server, person, sam
+):
+    thief = person(server, sam.address).publish()
+    revoke_with_code(thief.directory, sam.address, thief.code, since=0)
+    later = person(server, sam.address).publish()
+    with pytest.raises(NotAllowedError, match="done already"):
+        revoke_with_code(thief.directory, sam.address, thief.code, since=0)
+    assert sam.reasons(later.write(register=False))[0] == "key-pending"
+
+
+def test_strangers_cannot_use_up_the_mails_of_a_recovery(server, person, sam):
+    stranger = person(server, sam.address)
+    for _ in range(9):
+        stranger.owner.publish()
+    assert person(server, sam.address).publish(revocation_code=sam.code).until is None
+
+
+def test_a_stranger_who_has_been_active_stops_a_reader_but_not_their_revocations(
+    server, person, sam
+):
+    reader = person(server)
+    reader.home.contacts.add(sam.me.public)
+    reader.directory.look_up(sam.address)
+    thief = person(server, sam.address).publish()
+    wait_until(thief.until)
+    thief.owner.revoke(since=0)
+    sam.owner.revoke()
+    assert "none of its earlier keys" in next(iter(list(refresh(reader.directory))))[1]
+    assert reader.home.contacts.state(sam.me.public) == "revoked"
+
+
+def test_a_history_takes_no_request_twice_and_no_date_from_before_a_key(server, person, sam, phone):
+    sam.owner.revoke("phone")
+    phone.owner.undo()
+    sam.owner.revoke("phone")
+    history = sam.owner.history()
+    again = msgspec.structs.replace(history.events[-2], time=signatures.now())
+    with pytest.raises(NotAllowedError, match="made before"):
+        history.apply(again)
+    record = history.keys[phone.fingerprint]
+    assert record.stands_for(record.added.time) and not record.stands_for(record.added.time - 1)

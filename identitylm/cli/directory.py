@@ -26,7 +26,8 @@ _since_option = click.option(
     "--since",
     type=click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"]),
     metavar="DATE",
-    help="When the key was stolen, in UTC. Texts registered from then on stop counting.",
+    help="When the key was stolen, in UTC. Texts registered from then on stop counting. The "
+    "default is now, and with --code a week ago.",
 )
 
 
@@ -128,7 +129,7 @@ def retire(url: str | None) -> None:
     console.say("Your key is retired.")
 
 
-@click.command(short_help="Revoke this key, another, or with the code any.")
+@click.command(short_help="Revoke a key that is lost, stolen or no longer wanted.")
 @click.option("--key", "keys", multiple=True, help="Another key, by its label or fingerprint.")
 @click.option("--code", help="The printed revocation code. It needs no key, and is final.")
 @click.option("--email", metavar="ADDR", help="With --code: the address, if its key is gone.")
@@ -167,10 +168,9 @@ def revoke(
                 else "The key is revoked."
             )
     if since is None:
-        console.say(
-            "Texts that it registered up to now still count. If a thief has had time to sign,"
-        )
-        console.say("run `revoke --code CODE --since DATE`.")
+        kept = "more than a week ago" if code else "up to now"
+        console.say(f"Texts that were registered {kept} still count. If a thief has had longer,")
+        console.say("run `identitylm revoke --code CODE --since DATE`.")
 
 
 @click.command()

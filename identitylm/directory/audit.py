@@ -12,6 +12,15 @@ from identitylm.keys.names import parse_address, parse_fingerprint
 from identitylm.keys.records import Records
 
 
+class NewKeyError(UntrustedError):
+    """A sound history, but with an active key that no pinned key added."""
+
+    def __init__(self, history: History) -> None:
+        error = _changed(history.address, "it has a new key that none of its earlier keys added")
+        super().__init__(str(error), error.hint)
+        self.history = history
+
+
 def look_up(
     connection: Connection, records: Records, name: str, *, accept: bool = False
 ) -> History:
@@ -86,16 +95,15 @@ def _pin(records: Records, pin: str, history: History, *, accept: bool) -> None:
             raise _changed(history.address, "its history is not the one that you saw before")
         known = History.of(history.address, history.events[: len(pinned) // 32], audited=True).keys
         lineages = {record.lineage for record in known.values()}
-        strangers = [record for record in history.keys.values() if record.lineage not in lineages]
-        now = signatures.now()
-        # A key that still waits, or was stopped while it waited, can have signed nothing.
-        if any(
-            record.state(now) != "pending" and record.stands_for(record.added.until)
-            for record in strangers
-        ):
-            raise _changed(history.address, "it has a new key that none of its earlier keys added")
-        if any(record.state(now) == "pending" for record in strangers):
-            return
+        strangers = [
+            record
+            for record in history.keys.values()
+            if record.lineage not in lineages and not record.added.by and not record.cancelled
+        ]
+        if any(record.added.until <= signatures.now() for record in strangers):
+            raise NewKeyError(history)
+        if strangers:
+            return  # They still wait. The pin stays behind, so that they are met again.
     if commitments != pinned:
         records.put("identity", pin, commitments)
 

@@ -5,7 +5,7 @@ The directory admits a change, and a client audits it, with this one set of rule
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
@@ -16,6 +16,7 @@ from identitylm.keys.bundle import PublicKey
 from identitylm.text.display import visible
 
 MAX_LIVE_KEYS = 20
+CLOCK_SKEW, CODE_LIFE = 600, 3600
 _PAYLOAD = msgspec.json.Decoder(wire.Payload)
 
 
@@ -24,6 +25,8 @@ class Act:
     by: str
     time: float
     until: float = 0
+    since: float = 0
+    """For a revocation: from when the key's registered texts stop counting."""
 
 
 @dataclass
@@ -37,13 +40,17 @@ class KeyRecord:
     mailbox_only: bool
     retired: float | None = None
     successor: str = ""
-    revoked: float | None = None
+    revoked: Act | None = None
+    cancelled: bool = False
+    """It was stopped while it waited, and so was never active."""
     removal: Act | None = None
-    removed_since: float = 0
+    undone: tuple[Act, Act] | None = None
+    """The act by which another key lifted its removal, and that removal."""
     stolen_since: float = math.inf
 
     def state(self, at: float) -> wire.KeyState:
-        if self.revoked is not None or (self.removal and self.removal.until <= at):
+        stolen = self.stolen_since < math.inf
+        if self.revoked or stolen or (self.removal and self.removal.until <= at):
             return "revoked"
         if self.removal:
             return "suspended"
@@ -51,15 +58,23 @@ class KeyRecord:
             return "retired"
         return "pending" if at < self.added.until else "active"
 
-    def mark_stolen(self, since: float, end: float) -> None:
-        """What it did from `since` on is undone, and its texts count only until `end`."""
+    def cancel(self) -> None:
+        self.cancelled, self.revoked = True, self.added
+
+    def mark_stolen(self, since: float) -> None:
         self.stolen_since = min(self.stolen_since, since)
-        self.revoked = end if self.revoked is None else min(self.revoked, end)
 
     def stands_for(self, registered: float) -> bool:
-        """Tell whether a text that was registered at that time still counts."""
-        ends = self.retired, self.revoked, self.removed_since if self.removal else None
-        return all(registered < end for end in ends if end is not None)
+        """Tell whether a text that was registered at that time counts."""
+        ends = [self.stolen_since, math.inf if self.retired is None else self.retired]
+        # A thief may have revoked the key from an early date, to void its genuine texts.
+        if self.revoked and self.revoked.time < self.stolen_since:
+            ends.append(self.revoked.since)
+        if self.removal:
+            ends.append(self.removal.since)
+        return not self.cancelled and max(self.added.time, self.added.until) <= registered < min(
+            ends
+        )
 
 
 @dataclass
@@ -69,6 +84,7 @@ class History:
     codes: list[str] = field(default_factory=list)
     deletion: Act | None = None
     events: list[wire.Event] = field(default_factory=list)
+    _nonces: set[str] = field(default_factory=set)
     _settings: list[tuple[Act, wire.Settings]] = field(default_factory=list)
     _domain_proofs: list[Act] = field(default_factory=list)
 
@@ -114,6 +130,13 @@ class History:
         _require(
             not self.events or self.events[-1].time <= event.time, "the history is out of order"
         )
+        # So that not even the directory can use an old request again, or keep one for later.
+        late = CLOCK_SKEW + CODE_LIFE * isinstance(payload.action, wire.Publish)
+        _require(
+            -CLOCK_SKEW <= event.time - payload.time <= late, "the request is too old or too new"
+        )
+        _require(payload.nonce not in self._nonces, "this request has been made before")
+        self._nonces.add(payload.nonce)
         act = Act(key.digest.hex() if key else "", event.time, event.until)
         match payload.action:
             case wire.Recover() as action:
@@ -182,14 +205,16 @@ class History:
         self.keys[fingerprint] = record
 
     def _revoke(self, target: KeyRecord, since: float | None, act: Act) -> None:
-        end = act.time if since is None else min(since, act.time)
+        act = replace(act, since=act.time if since is None else min(since, act.time))
         state = target.state(act.time)
         _require(state not in ("revoked", "suspended"), f"that key is {state} already")
-        if target is self.keys[act.by] or state == "pending":
-            target.revoked = end
+        if state == "pending":
+            target.cancel()
+        elif target is self.keys[act.by]:
+            target.revoked = act
         else:
             _require(act.until > act.time, "a removal must leave time to undo it")
-            target.removal, target.removed_since = act, end
+            target.removal = act
 
     def _undo(self, action: wire.Undo, act: Act) -> None:
         own = self.keys.get(act.by)
@@ -200,38 +225,44 @@ class History:
         if action.key:
             target = self._record(action.key)
             _require(target.state(act.time) == "suspended", "that key is not being removed")
-            target.removal = None
+            assert target.removal
+            target.removal, target.undone = None, (act, target.removal)
         else:
-            _require(self._cancel_pending(act.time, 0) or lifted, "nothing is waiting to be undone")
+            _require(
+                self._cancel_pending(act.time, self.keys) or lifted,
+                "nothing is waiting to be undone",
+            )
 
-    def _cancel_pending(self, at: float, lineage: int) -> bool:
-        pending = [
-            k for k in self.keys.values() if k.state(at) == "pending" and k.lineage >= lineage
-        ]
+    def _cancel_pending(self, at: float, governed: Iterable[str]) -> bool:
+        names = set(governed)
+        pending = [self.keys[name] for name in names if self.keys[name].state(at) == "pending"]
         for record in pending:
-            record.revoked = record.added.time
-        deleting = self.deletion and self.keys[self.deletion.by].lineage >= lineage
+            record.cancel()
+        deleting = self.deletion and self.deletion.by in names
         if deleting:
             self.deletion = None
         return bool(pending or deleting)
 
     def _recover(self, code: str, action: wire.Recover, act: Act) -> None:
         _require(code in self.codes, f"this is not a revocation code of {self.address}")
-        # A later code came with a mailbox alone, and has no power over earlier keys.
+        # A later code came with a mailbox alone, and has power over nothing but its own lineage.
         lineage = self.codes.index(code)
-        governed = [name for name, record in self.keys.items() if record.lineage >= lineage]
+        governed = [name for name, key in self.keys.items() if lineage in (0, key.lineage)]
         _require(set(action.keys) <= set(governed), "this code has no power over that key")
-        since = min(action.since or 0, act.time)
-        for name in action.keys or governed:
-            self.keys[name].mark_stolen(since, act.time if action.since is None else since)
+        since, named = min(action.since, act.time), [self.keys[n] for n in action.keys or governed]
+        changed = self._cancel_pending(act.time, governed)
+        _require(changed or any(since < key.stolen_since for key in named), "that is done already")
+        for record in named:
+            record.mark_stolen(since)
         # Keys come after those that added them, so one pass reaches every descendant.
         for record in self.keys.values():
             if record.added.by and not self.stands(record.added):
-                record.mark_stolen(0, record.added.time)
+                record.mark_stolen(0)
         for record in self.keys.values():
+            if record.undone and not self.stands(record.undone[0]):
+                record.removal, record.undone = record.undone[1], None
             if record.removal and not self.stands(record.removal):
                 record.removal = None
-        self._cancel_pending(act.time, lineage)
 
     def _record(self, fingerprint: str) -> KeyRecord:
         _require(fingerprint in self.keys, f"{self.address} has no such key")

@@ -11,6 +11,8 @@ from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
 from identitylm.keys.names import parse_address
 
+USUAL_THEFT = 7 * 86400
+
 
 class Owner:
     def __init__(self, directory: Directory, identity: Identity) -> None:
@@ -99,7 +101,8 @@ def revoke_with_code(
     keys: Iterable[str] = (),
     since: float | None = None,
 ) -> None:
-    """Revoke the named keys, or all, and undo what they did. It needs no key."""
+    """Revoke the named keys, or all, and void what they did from `since`, or a week ago."""
+    since = signatures.now() - USUAL_THEFT if since is None else since
     address, seed = parse_address(address), signatures.revocation_seed(code)
     named = tuple(find_key(directory.look_up(address, accept=True), key) for key in keys)
     public, identifier = signatures.revocation_key(code), directory.connection.identifier

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from identitylm.directory import signatures
 from identitylm.directory.answers import date
+from identitylm.directory.audit import NewKeyError
 from identitylm.directory.client import Directory
 from identitylm.directory.history import History
 from identitylm.errors import UnknownKeyError, UntrustedError
@@ -21,7 +22,9 @@ def refresh(directory: Directory) -> Iterator[tuple[bool, str]]:
             continue
         except UntrustedError as error:
             yield True, f"{error}; {error.hint}"
-            continue
+            if not isinstance(error, NewKeyError):
+                continue
+            history = error.history  # What the known keys did holds all the same.
         if key.digest.hex() not in history.keys:
             yield True, f"The directory has keys for {key.address}, but not the one that you have."
         elif key in own:

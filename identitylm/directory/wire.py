@@ -55,8 +55,8 @@ class Undo(_Action, frozen=True):
 class Recover(_Action, frozen=True):
     """Signed by a revocation code. No keys means all."""
 
-    keys: Annotated[tuple[Digest, ...], Meta(max_length=100)] = ()
-    since: Time | None = None
+    keys: Annotated[tuple[Digest, ...], Meta(max_length=100)]
+    since: Time
 
 
 class Settings(_Action, frozen=True):
