@@ -71,7 +71,7 @@ def main(results: Path, messages: int) -> None:
             ours = seconds(partial(check_all, path, reader, statuses))
             print(f"{name}: {ours:.1f} s against {theirs:.1f} s, {ours / theirs:.2f}; {statuses}")
             print(f"  command line: {command(results / 'reader', 'verify', path, '--json')}")
-    joined = "\n\n".join(texts * 10)
+    joined = "\n\n".join(texts[:20] * 200)
     for name, data in {
         "2.5 MB attached": as_mail(texts[0], rich=True, attachment=2_500_000),
         "25 MB attached": as_mail(texts[0], rich=True, attachment=25_000_000),

@@ -71,6 +71,12 @@ HARMLESS = {
     **CARRIERS,
     "flowed": lambda t: flowed(t, delsp=False),
     "flowed with DelSp": lambda t: flowed(t, delsp=True),
+    "padded quoted-printable": lambda t: Message.from_eml(
+        mail(t, cte="quoted-printable").as_bytes().replace(b"=\r\n", b"=  \r\n")
+    ),
+    "a file with CR alone": lambda t: Message.from_eml(
+        mail(t, cte="quoted-printable").as_bytes().replace(b"\r\n", b"\r")
+    ),
     "Latin-1": lambda t: eml(t, charset="iso-8859-1"),
     "Windows-1252": lambda t: eml(t.replace("'", "’"), charset="windows-1252"),
     "Windows-1252 called Latin-1": lambda t: Message.from_eml(

@@ -1,6 +1,7 @@
 """Reading an .eml. Where mail programs could show it in different ways, it is refused."""
 
 import hashlib
+import quopri
 import re
 from collections.abc import Iterator
 from email import errors, policy
@@ -31,6 +32,8 @@ _BROKEN = (
 )
 _SINGLE = ("content-type", "content-transfer-encoding", "content-disposition")
 _LONGEST_FIELD = 4000
+# RFC 2045 drops spaces at the end of a quoted-printable line, and the standard library does not.
+_PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
 
 
 class _CountedPart(Part):
@@ -43,6 +46,9 @@ class _CountedPart(Part):
         payload.depth = self.depth + 1
         limits.check(payload.depth, limits.MAX_MIME_DEPTH, "levels of MIME parts")
         super().attach(payload)
+
+    def undecoded(self) -> bytes:
+        return cast(str, self._payload).encode("ascii", "surrogateescape")  # type: ignore[attr-defined]
 
     def set_raw(self, name: str, value: str) -> None:
         limits.check(len(self) + 1, limits.MAX_HEADERS, "headers")
@@ -62,6 +68,7 @@ def parse(data: bytes) -> Part:
 
     # The compat32 policy leaves headers as text, and is several times as fast as the default.
     parser = BytesFeedParser(new_part)
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
     parser.feed(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"))
     root = parser.close()
     if not root.keys():
@@ -124,6 +131,8 @@ def _content(part: Part) -> bytes:
     # The standard library would pass over "base64 " with a space, and return it undecoded.
     if str(part.get("content-transfer-encoding", "")).lower() not in ("", *_ENCODINGS):
         part.replace_header("content-transfer-encoding", transfer_encoding(part))
+    if transfer_encoding(part) == "quoted-printable":
+        return quopri.decodestring(_PADDING.sub(b"", cast(_CountedPart, part).undecoded()))
     return cast(bytes, part.get_payload(decode=True))
 
 
