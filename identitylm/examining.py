@@ -37,7 +37,9 @@ def examine(
     found, tries = _search(view.text, is_signed)
     if found is None:
         for other in others:
-            elsewhere, more = _search(other.text, is_signed) if other != view else (None, 0)
+            if normal_form(other.text) == normal_form(view.text):
+                continue
+            elsewhere, more = _search(other.text, is_signed)
             tries += more
             if elsewhere and not elsewhere.quoted:
                 return Match((Finding(Reason.PARTS_DISAGREE),), tries)
