@@ -226,7 +226,8 @@ class History:
             target = self._record(action.key)
             _require(target.state(act.time) == "suspended", "that key is not being removed")
             assert target.removal
-            target.removal, target.undone = None, (act, target.removal)
+            target.undone = act, target.removal
+            target.removal = None
         else:
             _require(
                 self._cancel_pending(act.time, self.keys) or lifted,
