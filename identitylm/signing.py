@@ -215,7 +215,7 @@ class Draft:
         held = self._layout(options).usable_bits(self._level)
         # At exactly the level's bits one search in three fails, so some are always missing.
         missing = max(math.ceil(self._level - held), 1)
-        helps = [f"write about {max(4 * missing, 10)} more words", "allow padding with --pad auto"]
+        helps = [f"write about {max(7 * missing, 10)} more words", "allow padding with --pad auto"]
         helps += ["use fewer --keep phrases"] if self._keep else []
         helps += ["use a lower --bits"] if self._level > addressed.DEFAULT_LEVEL else []
         return NoRoomError(

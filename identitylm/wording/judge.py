@@ -18,6 +18,9 @@ REVISION = "f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
 WEIGHTS_FILE = DATA / "judge.json"
 # Two edits clash if together they lose this many nats more than they do apart.
 _CLASH = 1.5
+# An edit that costs the next token this many nats has broken its sentence. The rules let so few of
+# those through that the weights could not learn it.
+_BROKEN = 5
 
 
 def pair_name(edit: Edit) -> str:
@@ -87,6 +90,8 @@ class Judge:
         return [gain[joined[a, b]] > gain[a] + gain[b] - _CLASH for a, b in pairs]
 
     def _risk(self, found: dict[str, float]) -> float:
+        if found["next_loss"] > _BROKEN:
+            return 1
         score = self._bias + sum(
             self._weights.get(name, 0) * value for name, value in found.items()
         )
