@@ -3,7 +3,6 @@
 import hmac
 import secrets
 from contextlib import suppress
-from pathlib import Path
 
 from sqlalchemy import Connection, Engine, func, select, update
 
@@ -19,20 +18,20 @@ NEWEST = select(func.max(tables.own_keys.c.number)).scalar_subquery()
 """Read along with other rows, it tells a worker that the key has been rotated."""
 
 
-def secret_file(settings: Settings) -> Path | None:
-    file = database.sqlite_file(settings.database)
-    return file.with_name(f"{file.name}.secret") if file and not settings.secret else None
+def _seal(key: SecretKey, secret: str) -> str:
+    return Sealed.seal(_KIND, key.public, key.to_bytes(), secret).to_text()
 
 
 def read_secret(settings: Settings, *, create: bool = False) -> str:
     if settings.secret:
         return settings.secret.get_secret_value()
-    file = secret_file(settings)
-    if not file:
+    stored = database.sqlite_file(settings.database)
+    if not stored:
         raise InputError(
             "on PostgreSQL the directory needs KEYSERVER_SECRET",
             "give every worker the same 32 or more random characters, and keep a copy",
         )
+    file = stored.with_name(f"{stored.name}.secret")
     if create and not file.exists():
         with suppress(StorageError):  # Another worker was first.
             files.create(file, secrets.token_urlsafe(32).encode())
@@ -42,7 +41,7 @@ def read_secret(settings: Settings, *, create: bool = False) -> str:
 def add_key(
     connection: Connection, secret: str, key: SecretKey, number: int, endorsement: bytes
 ) -> bool:
-    sealed = Sealed.seal(_KIND, key.public, key.to_bytes(), secret).to_text()
+    sealed = _seal(key, secret)
     row = database.insert(connection, tables.own_keys).values(
         number=number, sealed=sealed, endorsement=endorsement
     )
@@ -101,7 +100,7 @@ class OwnKeys:
         with self._engine.begin() as connection:
             self.load(connection)
             for number, key in enumerate(self.keys):
-                sealed = Sealed.seal(_KIND, key.public, key.to_bytes(), secret).to_text()
+                sealed = _seal(key, secret)
                 row = update(tables.own_keys).where(tables.own_keys.c.number == number)
                 connection.execute(row.values(sealed=sealed))
 

@@ -2,7 +2,6 @@
 
 import re
 import smtplib
-import socket
 from email import message_from_bytes, policy
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from aiosmtpd.controller import Controller
 from mails import MEDIUM
 from transit import divs, mail, quoted
 
+from benchmarks.servers import free_port
 from identitylm import Message, sign, verify
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "mail"
@@ -31,9 +31,7 @@ def test_through_an_smtp_server(sam, dana, tmp_path):
             arrived.append(b"Received: by localhost\r\n" + envelope.content)
             return "250 OK"
 
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     (invoice := tmp_path / "invoice.pdf").write_bytes(bytes(range(256)) * 50)
     body = MEDIUM.replace("Also,", ".5 is the rate, café included.\nFrom now on,")
     draft = mail(body, divs(body), files=[(invoice.name, invoice.read_bytes())])

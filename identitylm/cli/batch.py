@@ -10,8 +10,9 @@ from pathlib import Path
 
 import click
 
-from identitylm import IdentityLMError, Message, NoRoomError, files
+from identitylm import IdentityLMError, Message, NoRoomError, PublicKey, files
 from identitylm.cli import console
+from identitylm.keys.contacts import MAX_KEY_BYTES
 from identitylm.mail import sources
 from identitylm.mail.limits import MAX_MESSAGE_BYTES
 from identitylm.mail.sources import Format, Loader
@@ -74,6 +75,10 @@ def read(name: str, form: Format | None = None) -> Message:
         redirected = name == STDIN and stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
         form = sources.apparent_format(data) if redirected else sources.pasted_format(data)
     return sources.read(data, form)
+
+
+def read_key(name: str) -> PublicKey:
+    return PublicKey.from_text(files.decode(read_bytes(name, MAX_KEY_BYTES)))
 
 
 def inputs(names: Sequence[str], form: Format | None) -> Iterator[Input]:

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from identitylm import InputError, PublicKey, files
+from identitylm import InputError
 from identitylm.cli import batch, console, passphrases
-from identitylm.keys.contacts import MAX_KEY_BYTES
 from identitylm.mail.sources import Format, Loader
 from identitylm.text.display import one_line
 
@@ -104,7 +103,7 @@ def publish(
 @directory_option
 def add_key(file: str, label: str, url: str | None) -> None:
     """Add a device's or colleague's exported key to your identity."""
-    key = PublicKey.from_text(files.decode(batch.read_bytes(file, MAX_KEY_BYTES)))
+    key = batch.read_key(file)
     _owner(url).add(key, label)
     console.say(f"Added {key.fingerprint}")
 

@@ -6,7 +6,6 @@ import click
 
 from identitylm import Home, PublicKey, files
 from identitylm.cli import batch, console, passphrases
-from identitylm.keys.contacts import MAX_KEY_BYTES
 from identitylm.keys.names import parse_address, parse_name
 
 
@@ -39,7 +38,7 @@ def export() -> None:
 @click.argument("file")
 def import_(file: str) -> None:
     """Add a contact's public key from FILE (- for standard input)."""
-    key = PublicKey.from_text(files.decode(batch.read_bytes(file, MAX_KEY_BYTES)))
+    key = batch.read_key(file)
     Home().contacts.add(key)
     console.say(f"Imported {_describe(key)}")
     console.say("Anyone can make a key for any address. Compare this fingerprint with its owner,")

@@ -69,8 +69,11 @@ class Directory:
         self.send_queued(identity)
 
     def has_queued(self) -> bool:
-        key = self.home.public_key().digest.hex() if self.home.has_key() else "none"
-        return bool(self.home.records.items("queued", f"{self.url} {key} "))
+        return self.home.has_key() and bool(self._queued(self.home.public_key()))
+
+    def _queued(self, key: PublicKey) -> list[str]:
+        prefix = f"{self.url} {key.digest.hex()} "
+        return [name for name, _ in self.home.records.items("queued", prefix)]
 
     def forget(self) -> None:
         """Drop the pins, for a directory that has started afresh."""
@@ -83,7 +86,7 @@ class Directory:
     def send_queued(self, identity: Identity) -> int:
         """Register what has waited. After an error the rest waits on."""
         key = identity.public.digest.hex()
-        queued = [name for name, _ in self.home.records.items("queued", f"{self.url} {key} ")]
+        queued = self._queued(identity.public)
         for name in queued:
             text = name.rpartition(" ")[2]
             statement = signatures.registration(text, key, self.connection.identifier)
@@ -104,11 +107,12 @@ class Directory:
                 "withdrawn",
                 "give the text as it was sent, with its --context if it had one",
             )
-        # When the directory cannot check now, the writer's own words are the best guess.
-        digest = signatures.text_digest(identity.key.address, context, addressed.digests(text))
-        self.request(
-            identity, wire.Withdraw(digest if text else _text_digest(identity, message, context))
-        )
+        if text:
+            digest = signatures.text_digest(identity.key.address, context, addressed.digests(text))
+        else:
+            # When the directory cannot check now, the writer's own words are the best guess.
+            digest = _text_digest(identity, message, context)
+        self.request(identity, wire.Withdraw(digest))
 
     def verify(
         self,
@@ -127,6 +131,8 @@ class Directory:
             reason = Reason.UNREACHABLE if isinstance(error, UnreachableError) else Reason.UNTRUSTED
             match = Match((Finding(reason, str(error), detail=error.hint),))
             verdict = replace(Verdict.of(match, address, None, self.level), for_anyone=True)
+        if message.form != "eml":
+            return verdict
         warnings = senders.findings(message, address, senders.by_name(self.home.contacts))
         return replace(verdict, findings=(*warnings, *verdict.findings))
 
