@@ -179,10 +179,10 @@ def test_neighbouring_edits_are_judged_together(judge):
 def test_batched_branches_score_as_whole_passages_do(judge):
     text = " ".join(SHORT.split()[1:-2])
     edits = [candidate.edit for candidate in offered(text)] * 4
-    model, tokenizer = judge.scorer._model, judge.scorer._tokenizer
+    model, tokenizer = judge.scorer.model, judge.scorer.tokenizer
     for edit, signals in list(zip(edits, judge.scorer.signals(text, edits), strict=True))[::9]:
         original, tokens = (
-            [0, *tokenizer(t + "\n").input_ids] for t in (text, apply(text, [edit]))
+            [0, *tokenizer.encode(t + "\n").ids] for t in (text, apply(text, [edit]))
         )
         fork = next(
             n for n, pair in enumerate(zip(original, tokens, strict=False)) if len(set(pair)) > 1

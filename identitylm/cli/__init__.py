@@ -6,7 +6,18 @@ import sys
 import click
 
 from identitylm import IdentityLMError
-from identitylm.cli import capacity, console, demo, directory, keys, sign, verify
+from identitylm.cli import (
+    capacity,
+    classic,
+    console,
+    demo,
+    desktop,
+    directory,
+    keys,
+    sign,
+    verify,
+    watermark,
+)
 
 
 @click.group(
@@ -16,7 +27,10 @@ from identitylm.cli import capacity, console, demo, directory, keys, sign, verif
         sign.sign,
         verify.verify,
         demo.demo,
+        desktop.desktop,
         *directory.COMMANDS,
+        classic.classic,
+        watermark.watermark,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="IDENTITYLM_HOME names the key folder. IDENTITYLM_PASSPHRASE serves scripts.",

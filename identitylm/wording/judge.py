@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from identitylm.errors import ModelError
+from identitylm.models import needing_extra
 from identitylm.text.edits import Edit, apply
 from identitylm.text.standard import normal_form
 from identitylm.wording.lexicon import DATA, english
@@ -61,20 +62,11 @@ class Judge:
                 f"IDENTITYLM_MODEL must name a folder with a copy of {MODEL}",
             )
         try:
-            from identitylm.wording.scorer import Scorer
-        except ImportError as error:
-            raise ModelError(
-                f"editing words needs the `sign` extra, and {error.name} is not installed",
-                'run `pip install ".[sign]"` in the project\'s folder, or sign with --pad code',
-            ) from error
-        try:
+            with needing_extra("editing words"):
+                from identitylm.wording.scorer import Scorer
             self.scorer = Scorer(folder or MODEL, None if folder else REVISION, device)
-        except Exception as error:  # The hub, tokenizers and safetensors each have their own.
-            raise ModelError(
-                f"cannot load the model {folder or MODEL}: {str(error).partition(chr(10))[0]}",
-                "connect once so that it can be downloaded, set IDENTITYLM_MODEL to a folder "
-                "with a copy, or sign with --pad code",
-            ) from error
+        except ModelError as error:
+            raise ModelError(str(error), f"{error.hint}, or sign with --pad code") from error
 
     def risks(self, text: str, edits: Sequence[Edit]) -> list[float]:
         """Estimate for each edit the chance that a reader finds fault with it."""

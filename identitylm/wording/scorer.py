@@ -1,15 +1,14 @@
-"""What a language model makes of each edit in its context. The only module that needs torch."""
+"""What a language model makes of each edit in its context."""
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
-from transformers.utils import logging
+from transformers import DynamicCache
 
+from identitylm.models import load_model, load_tokenizer
 from identitylm.text.edits import Edit, apply
 from identitylm.wording.signals import Signals
 
@@ -35,21 +34,11 @@ class Scorer:
     """Runs each passage once. Every edit is a short branch that attends to the passage's cache."""
 
     def __init__(self, name: str, revision: str | None, device: str | None = None) -> None:
-        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.model = load_model(name, revision, device)
+        self.tokenizer = load_tokenizer(name, revision)
+        self.device: torch.device = self.model.device
         # On a CPU, attention over other branches' masked tokens is what a larger batch costs.
         self._batch_tokens = 256 if self.device.type == "cpu" else 4096
-        try:
-            # A model that is here already is used without telling the hub that mail is signed.
-            with _no_progress_bars():
-                self._load(name, revision, local_files_only=True)
-        except OSError:
-            self._load(name, revision, local_files_only=False)
-
-    def _load(self, name: str, revision: str | None, *, local_files_only: bool) -> None:
-        source = {"revision": revision, "local_files_only": local_files_only}
-        self._tokenizer = AutoTokenizer.from_pretrained(name, **source)
-        model = AutoModelForCausalLM.from_pretrained(name, dtype=_dtype(self.device), **source)
-        self._model = model.to(self.device).eval()
 
     @torch.inference_mode()
     def signals(self, text: str, edits: Sequence[Edit]) -> list[Signals]:
@@ -63,12 +52,12 @@ class Scorer:
         start = start + 1 if start >= 0 else max(edits[0].start - _LEFT, 0)
         end = max(edit.end for edit in edits) + _RIGHT
         passages = [text[start:end], *(apply(text, [edit], start, end) for edit in edits)]
-        encoded = self._tokenizer([_unwrapped(passage) for passage in passages])["input_ids"]
-        trunk, *edited = ([self._tokenizer.bos_token_id, *tokens] for tokens in encoded)
+        encoded = self.tokenizer.encode_batch([_unwrapped(passage) for passage in passages])
+        trunk, *edited = ([self.model.config.bos_token_id, *each.ids] for each in encoded)
         branches = [_branch(trunk, tokens) for tokens in edited]
 
         cache = DynamicCache()
-        states = self._model.base_model(self._tensor([trunk]), cache=cache)[0][0]
+        states = self.model.base_model(self._tensor([trunk]), cache=cache)[0][0]
         predictions = self._predict(states)
         chances = [0.0, *_pick(predictions[:-1], self._tensor(trunk[1:]))]
         for batch in self._batches(branches):
@@ -82,7 +71,7 @@ class Scorer:
         fork = self._tensor([branch.fork for branch in batch])[owner]
         sees_trunk = torch.arange(trunk, device=self.device) < fork[:, None]
         sees_itself = (owner == owner[:, None]) & (depth <= depth[:, None])
-        output = self._model.base_model(
+        output = self.model.base_model(
             tokens[None],
             attention_mask=torch.cat([sees_trunk, sees_itself], dim=1)[None, None],
             position_ids=(fork + depth)[None],
@@ -131,7 +120,7 @@ class Scorer:
             at += length
 
     def _predict(self, states: Tensor) -> Tensor:
-        return torch.log_softmax(self._model.lm_head(states), dim=-1, dtype=torch.float32)
+        return torch.log_softmax(self.model.lm_head(states), dim=-1, dtype=torch.float32)
 
     def _batches(self, branches: list[_Branch]) -> Iterator[list[_Branch]]:
         batch: list[_Branch] = []
@@ -146,27 +135,6 @@ class Scorer:
 
     def _tensor(self, values: list[int] | list[list[int]]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)
-
-
-@contextmanager
-def _no_progress_bars() -> Iterator[None]:
-    shown = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    try:
-        yield
-    finally:
-        if shown:
-            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
-
-
-def _dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 is three times as fast where the processor has it, and far slower where not."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        capabilities = torch.cpu.get_capabilities()
-        native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return torch.bfloat16 if native else torch.float32
 
 
 def _pick(predictions: Tensor, tokens: Tensor) -> list[float]:

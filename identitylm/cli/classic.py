@@ -1,0 +1,8 @@
+"""The `classic` command."""
+
+import click
+
+
+@click.group()
+def classic() -> None:
+    """Study the original proposal."""

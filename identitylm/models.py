@@ -1,0 +1,105 @@
+"""Loading models and tokenizers, by name or from a folder. Nothing here imports torch early."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from identitylm.errors import ModelError
+
+if TYPE_CHECKING:
+    import torch
+    from tokenizers import Tokenizer
+
+_Loaded = TypeVar("_Loaded")
+
+
+@contextmanager
+def needing_extra(job: str, extra: str = "sign") -> Iterator[None]:
+    """Turn a failed import into an error that says what to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise ModelError(
+            f"{job} needs the `{extra}` extra, and {error.name or error} is not installed",
+            f'run `pip install ".[{extra}]"` in the project\'s folder',
+        ) from error
+
+
+def load_tokenizer(name: str, revision: str | None = None) -> "Tokenizer":
+    """This needs neither torch nor the model's weights."""
+    with needing_extra("a tokenizer"):
+        from huggingface_hub import hf_hub_download
+        from tokenizers import Tokenizer
+
+    def load(**source: Any) -> Tokenizer:
+        if Path(name).is_dir():
+            return Tokenizer.from_file(str(Path(name, "tokenizer.json")))
+        return Tokenizer.from_file(hf_hub_download(name, "tokenizer.json", **source))
+
+    tokenizer = _cached_first(load, name, revision)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def load_model(
+    name: str, revision: str | None = None, device: str | None = None, *, classifier: bool = False
+) -> Any:
+    """Return a decoder-only model, an encoder-decoder or a classifier, ready to run."""
+    with needing_extra("a language model"):
+        import torch
+        import transformers
+
+    where = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+    def load(**source: Any) -> Any:
+        kind: Any = transformers.AutoModelForCausalLM
+        if classifier:
+            kind = transformers.AutoModelForSequenceClassification
+        elif transformers.AutoConfig.from_pretrained(name, **source).is_encoder_decoder:
+            kind = transformers.AutoModelForSeq2SeqLM
+        with _progress_bars(shown=not source["local_files_only"]):
+            return kind.from_pretrained(name, dtype=fastest_dtype(where), **source)
+
+    return _cached_first(load, name, revision).to(where).eval()
+
+
+def fastest_dtype(device: "torch.device") -> "torch.dtype":
+    """bfloat16 is three times as fast where the processor has it, and far slower where not."""
+    import torch
+
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        capabilities = torch.cpu.get_capabilities()
+        native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def _cached_first(load: Callable[..., _Loaded], name: str, revision: str | None) -> _Loaded:
+    try:
+        try:
+            # What is here already is used without telling the hub that it is.
+            return load(revision=revision, local_files_only=True)
+        except OSError:
+            return load(revision=revision, local_files_only=False)
+    except Exception as error:  # The hub, tokenizers and safetensors each have their own.
+        raise ModelError(
+            f"cannot load the model {name}: {str(error).partition(chr(10))[0]}",
+            "connect once so that it can be downloaded, or name a folder with a copy",
+        ) from error
+
+
+@contextmanager
+def _progress_bars(*, shown: bool) -> Iterator[None]:
+    from transformers.utils import logging
+
+    hide = logging.is_progress_bar_enabled() and not shown
+    if hide:
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        yield
+    finally:
+        if hide:
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
