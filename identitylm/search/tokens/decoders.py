@@ -1,0 +1,75 @@
+"""Running a model on the rows of a tree."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from torch import Tensor, stack
+from transformers import AttentionInterface
+
+from identitylm.errors import ModelError
+from identitylm.search.tokens.t5 import T5
+from identitylm.search.tokens.tree import Tree
+
+_ATTENTION = "identitylm_tree"
+
+
+class Decoder(Protocol):
+    def start(
+        self, tree: Tree, sources: Sequence[Sequence[int]]
+    ) -> Callable[[Tensor, Tensor | None], Tensor]:
+        """Return a function from the rows' tokens to the logits of some rows, or of all."""
+        ...
+
+
+def decoder_for(model: Any) -> Decoder:
+    if model.config.model_type in ("t5", "mt5"):
+        return T5(model)
+    if model.config.is_encoder_decoder or not model._supports_attention_backend:
+        raise _unsupported(model.config)
+    return Causal(model)
+
+
+class Causal:
+    """Any decoder-only model of transformers, with its attention led through the tree."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        AttentionInterface.register(_ATTENTION, _attention)
+
+    def start(
+        self, tree: Tree, sources: Sequence[Sequence[int]]
+    ) -> Callable[[Tensor, Tensor | None], Tensor]:
+        def predict(tokens: Tensor, wanted: Tensor | None) -> Tensor:
+            config = self._model.config
+            usual, config._attn_implementation = config._attn_implementation, _ATTENTION
+            try:
+                output = self._model(
+                    tokens[None],
+                    position_ids=tree.positions[None],
+                    use_cache=False,
+                    logits_to_keep=0 if wanted is None else wanted,
+                    tree=tree,
+                )
+            finally:
+                config._attn_implementation = usual
+            logits: Tensor = output.logits[0]
+            return logits
+
+        return predict
+
+
+def _attention(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, *, tree: Tree, **more: Any
+) -> tuple[Tensor, None]:
+    if any(more.get(name) is not None for name in ("softcap", "s_aux", "sliding_window")):
+        raise _unsupported(module.config)
+    query, key, value = (each[0].transpose(0, 1) for each in (query, key, value))
+    mixed = tree.attend(module.layer_idx, query, stack([key, value], 1), more.get("scaling"))
+    return mixed[None].contiguous(), None
+
+
+def _unsupported(config: Any) -> ModelError:
+    return ModelError(
+        f"the beam search cannot run models of the type {config.model_type}",
+        "use a T5, or a decoder-only model with plain attention, such as SmolLM2 or GPT-2",
+    )
