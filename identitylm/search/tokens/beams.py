@@ -43,7 +43,7 @@ class _Paths:
 
 
 class BeamSearch:
-    """Make one for a model and keep it.
+    """Make one for a model and keep it: it holds a copy of the weights, laid out for speed.
 
     Every `look_every` steps the host looks at the device, to drop the beams that have ended. That
     is free on a CPU, and the one time that a GPU is waited for.
@@ -99,7 +99,7 @@ class BeamSearch:
                 if not len(searches):
                     break
                 height = int(owners[searches].bincount().max())
-                open_searches = searches.unique_consecutive() if self._look_every > 1 else searches
+                open_searches = torch.unique_consecutive(searches)
             else:
                 if step == 0:
                     open_searches = torch.arange(len(owners), device=self.device)

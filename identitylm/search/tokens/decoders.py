@@ -1,44 +1,42 @@
 """Running a model on the rows of a tree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from torch import Tensor, stack
 from transformers import AttentionInterface
 
 from identitylm.errors import ModelError
+from identitylm.search.tokens.llama import Llama
 from identitylm.search.tokens.t5 import T5
-from identitylm.search.tokens.tree import Tree
+from identitylm.search.tokens.tree import Predict, Tree
 
 _ATTENTION = "identitylm_tree"
 
 
 class Decoder(Protocol):
-    def start(
-        self, tree: Tree, sources: Sequence[Sequence[int]]
-    ) -> Callable[[Tensor, Tensor | None], Tensor]:
-        """Return a function from the rows' tokens to the logits of some rows, or of all."""
-        ...
+    def start(self, tree: Tree, sources: Sequence[Sequence[int]]) -> Predict: ...
 
 
 def decoder_for(model: Any) -> Decoder:
-    if model.config.model_type in ("t5", "mt5"):
+    config = model.config
+    if config.model_type == "t5":
         return T5(model)
-    if model.config.is_encoder_decoder or not model._supports_attention_backend:
-        raise _unsupported(model.config)
+    if config.model_type == "llama" and not (config.attention_bias or config.mlp_bias):
+        return Llama(model)
+    if config.is_encoder_decoder or not model._supports_attention_backend:
+        raise _unsupported(config)
     return Causal(model)
 
 
 class Causal:
-    """Any decoder-only model of transformers, with its attention led through the tree."""
+    """Any other decoder-only model of transformers, with its attention led through the tree."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
         AttentionInterface.register(_ATTENTION, _attention)
 
-    def start(
-        self, tree: Tree, sources: Sequence[Sequence[int]]
-    ) -> Callable[[Tensor, Tensor | None], Tensor]:
+    def start(self, tree: Tree, sources: Sequence[Sequence[int]]) -> Predict:
         def predict(tokens: Tensor, wanted: Tensor | None) -> Tensor:
             config = self._model.config
             usual, config._attn_implementation = config._attn_implementation, _ATTENTION
@@ -65,7 +63,7 @@ def _attention(
         raise _unsupported(module.config)
     query, key, value = (each[0].transpose(0, 1) for each in (query, key, value))
     mixed = tree.attend(module.layer_idx, query, stack([key, value], 1), more.get("scaling"))
-    return mixed[None].contiguous(), None
+    return mixed.view(1, *query.shape), None
 
 
 def _unsupported(config: Any) -> ModelError:

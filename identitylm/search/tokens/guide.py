@@ -38,7 +38,7 @@ class Predictions:
     @cached_property
     def _total(self) -> Tensor:
         # A few rows at a time stay in a CPU's cache.
-        parts = self.logits.split(8 if self.logits.is_cpu else len(self.logits))
+        parts = torch.split(self.logits, 8 if self.logits.is_cpu else len(self.logits))
         return torch.cat([part.float().logsumexp(1, keepdim=True) for part in parts])
 
 

@@ -1,56 +1,87 @@
 """T5's decoder on the rows of a tree. All beams of a prompt share its encoder's keys and values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import gelu
 from torch.nn.utils.rnn import pad_sequence
 
-from identitylm.search.tokens.tree import Tree, additive
+from identitylm.search.tokens.layers import Layer, gated, joined, norm
+from identitylm.search.tokens.tree import Predict, Tree, additive
 
 
 class T5:
     def __init__(self, model: Any) -> None:
-        self._model = model
-        self._heads = (model.config.num_heads, model.config.d_kv)
+        self._model, decoder = model, model.decoder
+        self._blocks = [
+            _Block(number, each, model.config) for number, each in enumerate(decoder.block)
+        ]
+        self._norm, self._head = norm(decoder.final_layer_norm), joined(model.lm_head)
+        self._scale = model.config.d_model**-0.5 if model.config.scale_decoder_outputs else 1.0
+        self._reach = model.config.relative_attention_max_distance
+        first = decoder.block[0].layer[0].SelfAttention
+        bias = first.compute_bias(1, self._reach + 1, past_seen_tokens=self._reach).detach()
+        self._bias_by_distance = bias[0, :, 0].flip(1).contiguous()
 
-    def start(
-        self, tree: Tree, sources: Sequence[Sequence[int]]
-    ) -> Callable[[Tensor, Tensor | None], Tensor]:
+    def start(self, tree: Tree, sources: Sequence[Sequence[int]]) -> Predict:
         model = self._model
         padded = pad_sequence([torch.tensor(each) for each in sources], True, -1).to(model.device)
         encoded = model.encoder(padded.clamp(min=0), attention_mask=padded >= 0)[0]
-        source_mask = additive(padded >= 0, model.dtype)[:, None, None]
-        memory = [
-            [part(encoded).unflatten(2, self._heads).transpose(1, 2) for part in (cross.k, cross.v)]
-            for cross in (block.layer[1].EncDecAttention for block in model.decoder.block)
-        ]
-        reach = model.config.relative_attention_max_distance
-        first = model.decoder.block[0].layer[0].SelfAttention
-        by_distance = first.compute_bias(1, reach + 1, past_seen_tokens=reach)[0, :, 0].flip(1)
+        source_mask = additive(padded >= 0, encoded.dtype)[:, None, None]
+        memories = [(*block.remember(encoded), source_mask) for block in self._blocks]
 
         def predict(tokens: Tensor, wanted: Tensor | None) -> Tensor:
-            distances = tree.grid.spread(tree.positions)[:, :, None] - tree.slot_positions[:, None]
-            mask = by_distance[:, distances.clamp(0, reach)].transpose(0, 1)
-            mask = mask + tree.mask(model.dtype)
             states = model.decoder.embed_tokens(tokens)
-            for number, block in enumerate(model.decoder.block):
-                own, cross, feed = block.layer
-                normed, parts = own.layer_norm(states), own.SelfAttention
-                query, *pair = (
-                    part(normed).unflatten(1, self._heads) for part in (parts.q, parts.k, parts.v)
-                )
-                mixed = tree.attend(number, query, torch.stack(pair, 1), 1.0, mask)
-                states = states + parts.o(mixed.flatten(1))
-                query = cross.EncDecAttention.q(cross.layer_norm(states)).unflatten(1, self._heads)
-                keys, values = memory[number]
-                mixed = tree.grid.attend(query, keys, values, source_mask, 1.0)
-                states = feed(states + cross.EncDecAttention.o(mixed.flatten(1)))
-            states = model.decoder.final_layer_norm(states if wanted is None else states[wanted])
-            if model.config.scale_decoder_outputs:
-                states = states * model.config.d_model**-0.5
-            logits: Tensor = model.lm_head(states)
-            return logits
+            mask = self._bias(tree) + tree.mask(states.dtype)
+            for block, memory in zip(self._blocks, memories, strict=True):
+                block.add_to(states, tree, mask, memory)
+            states = self._norm(states if wanted is None else states[wanted])
+            return self._head(states * self._scale)
 
         return predict
+
+    def _bias(self, tree: Tree) -> Tensor:
+        """Beams at one place in one prompt have the same bias, but forks and prompts differ."""
+        distances = tree.grid.spread(tree.positions)[:, :, None] - tree.slot_positions[:, None]
+        distances = distances.clamp_(0, self._reach).flatten(1)[:, None]
+        table = self._bias_by_distance.expand(len(distances), -1, -1)
+        bias: Tensor = table.gather(2, distances.expand(-1, table.shape[1], -1))
+        return bias.view(*table.shape[:2], tree.grid.height, -1)
+
+
+class _Block:
+    def __init__(self, number: int, block: Any, config: Any) -> None:
+        own, cross = block.layer[0].SelfAttention, block.layer[1].EncDecAttention
+        feed = block.layer[2].DenseReluDense
+        self._number, self._heads = number, (config.num_heads, config.d_kv)
+        self._norms = [norm(layer.layer_norm) for layer in block.layer]
+        self._project, self._merge = joined(own.q, own.k, own.v), joined(own.o)
+        self._ask, self._recall = joined(cross.q), joined(cross.o)
+        self._store = joined(cross.k, cross.v)
+        # The same function as transformers' own, in one call and not in eight.
+        smooth = config.dense_act_fn == "gelu_new"
+        activation: Layer = partial(gelu, approximate="tanh") if smooth else feed.act.forward
+        if config.is_gated_act:
+            self._up = gated(activation, feed.wi_0, feed.wi_1)
+        else:
+            widen = joined(feed.wi)
+            self._up = lambda rows: activation(widen(rows))
+        self._down = joined(feed.wo)
+
+    def remember(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
+        pairs = self._store(encoded).view(*encoded.shape[:2], 2, *self._heads)
+        keys, values = pairs.permute(2, 0, 3, 1, 4).contiguous()
+        return keys, values
+
+    def add_to(
+        self, states: Tensor, tree: Tree, mask: Tensor, memory: tuple[Tensor, Tensor, Tensor]
+    ) -> None:
+        rows = states.shape[0]
+        heads = self._project(self._norms[0](states)).view(rows, 3, *self._heads)
+        states += self._merge(tree.attend(self._number, heads[:, 0], heads[:, 1:], 1.0, mask))
+        query = self._ask(self._norms[1](states)).view(rows, *self._heads)
+        states += self._recall(tree.grid.attend(query, *memory, 1.0))
+        states += self._down(self._up(self._norms[2](states)))

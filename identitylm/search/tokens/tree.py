@@ -4,11 +4,15 @@ Each prompt has one pool of slots, a token in each. A row attends through a mask
 ancestors, and a slot that no row sees any more is used again.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
+
+Predict = Callable[[Tensor, Tensor | None], Tensor]
+"""From the tokens of a tree's rows to the logits of some of the rows, or of all."""
 
 _ALIGNMENT = 16
 """CUDA's fused attention copies a mask whose rows have another length."""
@@ -30,23 +34,24 @@ class Grid:
 
     def spread(self, rows: Tensor, filler: float = 0) -> Tensor:
         shape = (self.prompts, self.height, *rows.shape[1:])
-        if len(rows) == self.prompts * self.height:
+        if rows.shape[0] == self.prompts * self.height:
             return rows.view(shape)
         return rows.new_full(shape, filler).index_put_((self.owners, self.ranks), rows)
 
     def collect(self, cells: Tensor) -> Tensor:
-        if len(self.owners) == self.prompts * self.height:
+        if self.owners.shape[0] == self.prompts * self.height:
             return cells.flatten(0, 1)
         return cells[self.owners, self.ranks]
 
     def attend(
         self, query: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float | None
     ) -> Tensor:
-        """From [rows, heads, size] to the same. Keys are [prompts, shared heads, slots, size]."""
+        """From [rows, heads, size] to flat rows. Keys are [prompts, shared heads, slots, size]."""
         # Heads that share their keys become more rows, so the keys are not repeated for them.
-        cells = self.spread(query).unflatten(2, (keys.shape[1], -1)).transpose(1, 2)
+        shape = (self.prompts, self.height, keys.shape[1], -1, keys.shape[3])
+        cells = self.spread(query).view(shape).transpose(1, 2)
         mixed = scaled_dot_product_attention(cells.flatten(2, 3), keys, values, mask, scale=scale)
-        return self.collect(mixed.unflatten(2, (self.height, -1)).transpose(1, 2)).flatten(1, 2)
+        return self.collect(mixed.view(cells.shape).transpose(1, 2)).flatten(1)
 
 
 class Tree:
