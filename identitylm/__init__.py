@@ -1,31 +1,35 @@
 """IdentityLM signs a text by choosing its wording. docs/api.md describes this interface."""
 
-from identitylm.errors import (
-    ConflictError,
-    DamagedKeyError,
-    DirectoryError,
-    IdentityLMError,
-    InputError,
-    ModelError,
-    NoRoomError,
-    NotAllowedError,
-    PassphraseError,
-    StorageError,
-    UnknownKeyError,
-    UnreachableError,
-    UntrustedError,
-)
-from identitylm.explaining import explain
-from identitylm.keys.bundle import PublicKey
-from identitylm.keys.home import Home, Identity
-from identitylm.mail.message import Message
-from identitylm.mail.sources import read_mailbox
-from identitylm.proposals import Proposal
-from identitylm.signing import Capacity, Draft, Signed, capacity, sign
-from identitylm.text.edits import Edit
-from identitylm.verdicts import Finding, Reason, Status, Verdict
-from identitylm.verifying import Verifier, verify
-from identitylm.wording.judge import Judge
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from identitylm.errors import (
+        ConflictError,
+        DamagedKeyError,
+        DirectoryError,
+        IdentityLMError,
+        InputError,
+        ModelError,
+        NoRoomError,
+        NotAllowedError,
+        PassphraseError,
+        StorageError,
+        UnknownKeyError,
+        UnreachableError,
+        UntrustedError,
+    )
+    from identitylm.explaining import explain
+    from identitylm.keys.bundle import PublicKey
+    from identitylm.keys.home import Home, Identity
+    from identitylm.mail.message import Message
+    from identitylm.mail.sources import read_mailbox
+    from identitylm.proposals import Proposal
+    from identitylm.signing import Capacity, Draft, Signed, capacity, sign
+    from identitylm.text.edits import Edit
+    from identitylm.verdicts import Finding, Reason, Status, Verdict
+    from identitylm.verifying import Verifier, verify
+    from identitylm.wording.judge import Judge
 
 __all__ = [
     "Capacity",
@@ -62,3 +66,29 @@ __all__ = [
     "sign",
     "verify",
 ]
+
+# The modules above, lightest first. They load on first use, so that the window opens without them.
+_MODULES = (
+    "errors",
+    "text.edits",
+    "keys.bundle",
+    "keys.home",
+    "verdicts",
+    "explaining",
+    "mail.message",
+    "verifying",
+    "mail.sources",
+    "signing",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module in _MODULES if name in __all__ else ():
+            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                globals()[name] = found
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -2,36 +2,39 @@
 
 import io
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 
 import click
 
 from identitylm import IdentityLMError
-from identitylm.cli import (
-    capacity,
-    classic,
-    console,
-    demo,
-    desktop,
-    directory,
-    keys,
-    sign,
-    verify,
-    watermark,
-)
+
+_ONE_COMMAND = ("capacity", "sign", "verify", "demo", "desktop", "classic", "watermark")
+_MANY_COMMANDS = ("keys", "directory")
+
+
+class _Commands(click.Group):
+    """Imports a command only when it is asked for, so that each starts without the others."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        self._load([cmd_name] if cmd_name in _ONE_COMMAND else _MANY_COMMANDS)
+        if cmd_name not in self.commands:
+            self._load(_ONE_COMMAND)  # For "Did you mean".
+        return super().get_command(ctx, cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._load([*_ONE_COMMAND, *_MANY_COMMANDS])
+        return super().list_commands(ctx)
+
+    def _load(self, names: Iterable[str]) -> None:
+        for name in names:
+            module = import_module(f"{__name__}.{name}")
+            for command in module.COMMANDS if name in _MANY_COMMANDS else [getattr(module, name)]:
+                self.add_command(command)
 
 
 @click.group(
-    commands=[
-        *keys.COMMANDS,
-        capacity.capacity,
-        sign.sign,
-        verify.verify,
-        demo.demo,
-        desktop.desktop,
-        *directory.COMMANDS,
-        classic.classic,
-        watermark.watermark,
-    ],
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="IDENTITYLM_HOME names the key folder. IDENTITYLM_PASSPHRASE serves scripts.",
 )
@@ -54,12 +57,18 @@ def run(program: click.Group) -> None:
         code = 2
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else program.name
-        console.complain(IdentityLMError(error.format_message(), f"see `{command} --help`"))
+        _complain(IdentityLMError(error.format_message(), f"see `{command} --help`"))
         code = 2
     except IdentityLMError as error:
-        console.complain(error)
+        _complain(error)
         code = 2
     except click.Abort:
-        console.say("Stopped.")
+        click.echo("Stopped.", err=True)
         code = 130
     sys.exit(code)
+
+
+def _complain(error: IdentityLMError) -> None:
+    from identitylm.cli import console
+
+    console.complain(error)

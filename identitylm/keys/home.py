@@ -1,11 +1,10 @@
 """The key folder: one person's secret key, contacts and journal."""
 
-import os
+import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-import platformdirs
 
 from identitylm import files
 from identitylm.errors import DamagedKeyError, InputError, PassphraseError
@@ -13,6 +12,7 @@ from identitylm.framing import frame, unframe
 from identitylm.keys import armor, system_keyring
 from identitylm.keys.bundle import PublicKey, SecretKey
 from identitylm.keys.contacts import MAX_KEY_BYTES, Contacts
+from identitylm.keys.folder import SECRET_FILE, key_folder
 from identitylm.keys.journal import Journal
 from identitylm.keys.names import parse_address
 from identitylm.keys.records import Records
@@ -50,11 +50,10 @@ class Home:
     """By default the folder is IDENTITYLM_HOME, or else the user's data folder."""
 
     def __init__(self, folder: str | Path | None = None) -> None:
-        folder = folder or os.environ.get("IDENTITYLM_HOME")
-        self.folder = Path(folder or platformdirs.user_data_dir("identitylm", False)).expanduser()
+        self.folder = key_folder(folder)
         self.records = Records(self.folder / "records.sqlite")
         self.contacts = Contacts(self.folder / "contacts", self.records)
-        self._secret_file = self.folder / "secret.key"
+        self._secret_file = self.folder / SECRET_FILE
         self._journal = Journal(self.folder / "journal.sqlite")
 
     def has_key(self) -> bool:
@@ -115,6 +114,14 @@ class Home:
         keys = sorted(self._keys(passphrase), key=lambda own: own.public != key)
         self._reseal(keys, passphrase)
         return self._identity(keys)
+
+    def set_key_aside(self) -> Path:
+        """Make way for another key. This one's file stays, under the name that is returned."""
+        with suppress(DamagedKeyError):
+            self.lock()
+        kept = self._secret_file.with_stem(f"secret-until-{time.time_ns()}")
+        with files.reporting("move", self._secret_file):
+            return self._secret_file.rename(kept)
 
     def backup(self, path: str | Path, passphrase: str) -> None:
         """Write the key, contacts and journal to a new file, under the key's passphrase."""
