@@ -20,7 +20,7 @@ RSA_EXPONENT = 65537
 RSA_BITS = 2048
 _FIELD_25519 = 2**255 - 19
 _BLS_ORDER = 0x73EDA753299D7D483339D80809A1D80553BDA402FFFE5BFEFFFFFFFF00000001
-_BLS_GENERATOR = bytes.fromhex(
+BLS_GENERATOR = bytes.fromhex(
     "93e02b6052719f607dacd3a088274f65596bd0d09920b61ab5da61bbdc7f5049334cf11213945d57e5ac7d055d042b7e"
     "024aa2b2f08f0a91260805272dc51051c6e47ad4fa403b02b4510b647ae3d1770bac0326a805bbefd48056c8c121bdb8"
 )
@@ -121,7 +121,7 @@ class SecretKey:
     @cached_property
     def public(self) -> PublicKey:
         signer = Ed25519PrivateKey.from_private_bytes(self.ed25519)
-        generator = BlstP2Element().uncompress(_BLS_GENERATOR)
+        generator = BlstP2Element().uncompress(BLS_GENERATOR)
         body = (
             self.address.encode(),
             self.name.encode(),

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from identitylm.text.edits import Edit
+from identitylm.text.rules import Phrase, Rule
 from identitylm.text.standard import unit_spans
-from identitylm.wording.lexicon import Lexicon, Phrase, Rule
+from identitylm.wording.lexicon import Lexicon
 from identitylm.wording.protect import Protection, Span
 from identitylm.wording.sentences import Sentence, is_abbreviation, split_sentences
 from identitylm.wording.style import Style, space_before

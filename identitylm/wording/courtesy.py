@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from identitylm.wording import patterns
+from identitylm.text import patterns
+from identitylm.text.rules import Conditions, Phrase, entries, parse_conditions
 from identitylm.wording.candidates import Reading
-from identitylm.wording.lexicon import DATA, Conditions, Phrase, english, entries, parse_conditions
+from identitylm.wording.lexicon import DATA, english
 from identitylm.wording.padding import Padding, line_break
 from identitylm.wording.signoff import courtesy_place
 from identitylm.wording.style import Style

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from identitylm.wording.lexicon import Lexicon, Phrase
+from identitylm.text.rules import Phrase
+from identitylm.wording.lexicon import Lexicon
 from identitylm.wording.sentences import Sentence
 
 _CONTRACTION = re.compile(r".*(?:n't|'m|'ve|'ll|'d|'re)|(?:it|that|there|here|let|what|s?he)'s")

@@ -1,4 +1,7 @@
-"""The notation of the lexicon's phrases and conditions (docs/lexicon.md)."""
+"""The notation of phrases and conditions (spec/classes-1.md), which the lexicon uses too.
+
+What a pattern matches is frozen with the classes.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +9,13 @@ from dataclasses import dataclass
 from itertools import product
 
 _PIECE = re.compile(r"~?\{|[|}]|[^\s{|}]+")
-_SHAPES = {"*": r"\w.*", "<name>": r"(?!I$|I')[A-Z].*", "<number>": r"\d.*", "<lower>": r"[a-z].*"}
+_SHAPES = {
+    "*": r"[0-9A-Za-z].*",
+    "<name>": r"(?!I$|I')[A-Z].*",
+    "<number>": r"[0-9].*",
+    "<lower>": r"[a-z].*",
+}
+_WORD = re.compile(_SHAPES["*"])
 # "..." looks no further than this, which keeps the time for a text in line with its length.
 _LONGEST_GAP = 40
 
@@ -95,7 +104,7 @@ def _take(step: Step, keys: Sequence[str], place: int, direction: int) -> Iterat
     if step.gap:
         for _ in range(_LONGEST_GAP):
             yield place
-            if keys[place] in ("^", "$") or (step.gap == ".." and not keys[place][0].isalnum()):
+            if keys[place] in ("^", "$") or (step.gap == ".." and not _WORD.match(keys[place])):
                 break
             place += direction
     elif step.excluded:
@@ -132,3 +141,19 @@ def _split(template: str, separator: str) -> list[str]:
     if depth:
         raise ValueError("unbalanced braces")
     return parts
+
+
+def edge(pattern: Pattern, direction: int) -> frozenset[str] | None:
+    """Return the keys that a match can begin with, or None if they cannot be listed."""
+    words: set[str] = set()
+    for step in pattern[::direction]:
+        if step.shape or step.gap or step.excluded:
+            return None
+        words |= step.words
+        for phrase in filter(None, step.phrases):
+            if (more := edge(phrase, direction)) is None:
+                return None
+            words |= more
+        if () not in step.phrases:
+            return frozenset(words)
+    return None

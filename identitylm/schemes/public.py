@@ -1,0 +1,122 @@
+"""The `public` scheme: a signature that anyone can check offline (spec/public.md)."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import xor
+from typing import Literal
+
+from identitylm.framing import PROTOCOL, frame
+from identitylm.keys.bundle import PublicKey, SecretKey
+from identitylm.schemes.suites import SUITES, Suite
+from identitylm.text import classes, standard
+from identitylm.text.classes import Sentence
+from identitylm.text.limits import check_encodable
+
+Form = Literal["canonical", "exact"]
+
+LABEL = "Public signature:"
+# Crockford's alphabet, which has no two characters that are taken for each other.
+ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+_GROUP = 5
+_GROUPS = re.compile(f"(?: [{ALPHABET}]{{{_GROUP}}})+")
+_BAND, _LEAD = 64, 16
+_GOLDEN = 0x9E3779B9
+
+
+@dataclass(frozen=True)
+class Public:
+    """As the addressee of a text: anyone who has the signer's public key."""
+
+    suite: str = "bls"
+
+
+@dataclass(frozen=True)
+class Found:
+    key: PublicKey
+    suite: Suite
+    form: Form
+    sentences: Sequence[Sentence] = field(default=(), repr=False)
+
+
+def message(suite: Suite, form: Form, key: PublicKey, context: str, digest: bytes) -> bytes:
+    check_encodable(context, "context")
+    names = (standard.NAME, "public", suite.name, form, classes.NAME * (form == "canonical"))
+    return frame(PROTOCOL, *(name.encode() for name in names), key.digest, context.encode(), digest)
+
+
+# The exact form: a code at the end carries the signature.
+
+
+def code(suite: Suite, key: SecretKey, context: str, text: str) -> list[str]:
+    """Return the groups to write after a text that ends in the label."""
+    digest = hashlib.sha256(standard.normal_form(text).encode()).digest()
+    value = suite.sign(key, message(suite, "exact", key.public, context, digest))
+    places = reversed(range(_GROUP * _group_count(suite)))
+    return re.findall("." * _GROUP, "".join(ALPHABET[value >> 5 * place & 31] for place in places))
+
+
+def find_exact(normal: str, keys: Iterable[PublicKey], context: str) -> Found | None:
+    head, label, tail = normal.rpartition(LABEL)
+    if not label or not _GROUPS.fullmatch(tail):
+        return None
+    for suite in SUITES.values():
+        if tail.count(" ") == _group_count(suite):
+            value = reduce(lambda n, c: 32 * n + ALPHABET.index(c), tail.replace(" ", ""), 0)
+            digest = hashlib.sha256((head + label).encode()).digest()
+            claims = {key: message(suite, "exact", key, context, digest) for key in keys}
+            if value >> suite.bits == 0 and (signer := suite.signer([value], claims)):
+                return Found(signer, suite, "exact")
+    return None
+
+
+def _group_count(suite: Suite) -> int:
+    return -(-suite.bits // (5 * _GROUP))
+
+
+# The canonical form: the choices in the slots carry it.
+
+
+class Carrier:
+    """A text as its canonical form and the choice in each slot."""
+
+    def __init__(self, text: str) -> None:
+        self.classes = classes.standard()
+        self.sentences = self.classes.sentences(text)
+        self.slots = [slot for sentence in self.sentences for slot in sentence.slots]
+        canonical = "".join(sentence.canonical() for sentence in self.sentences)
+        self.digest = hashlib.sha256(canonical.encode()).digest()
+
+    def can_hold(self, suite: Suite) -> bool:
+        return 2 * len(self.slots) >= suite.bits
+
+    def column(self, suite: Suite, index: int, choice: int) -> int:
+        """Return what one choice in slot number `index` adds to the bits."""
+        seed = frame(PROTOCOL, classes.NAME.encode(), suite.name.encode(), self.digest)
+        pattern = hashlib.sha256(seed + index.to_bytes(4) + choice.to_bytes(4)).digest()
+        # Steps of the golden ratio spread any run of slots evenly over the bits.
+        start = (index * _GOLDEN % 2**32 * (suite.bits + _LEAD) >> 32) - _LEAD
+        return (int.from_bytes(pattern[: _BAND // 8]) << max(start, 0)) % (1 << suite.bits)
+
+    def value(self, suite: Suite) -> int:
+        columns = (self.column(suite, n, slot.choice) for n, slot in enumerate(self.slots))
+        return reduce(xor, columns, 0)
+
+    def signature(self, suite: Suite, key: SecretKey, context: str) -> int:
+        return suite.sign(key, message(suite, "canonical", key.public, context, self.digest))
+
+
+def ball(value: int, bits: int) -> list[int]:
+    """Return the numbers within Hamming distance 1, nearest first."""
+    return [value, *(value ^ 1 << place for place in range(bits))]
+
+
+def find_canonical(text: str, keys: Iterable[PublicKey], context: str) -> Found | None:
+    carrier = Carrier(text)
+    for suite in filter(carrier.can_hold, SUITES.values()):
+        claims = {key: message(suite, "canonical", key, context, carrier.digest) for key in keys}
+        if signer := suite.signer(ball(carrier.value(suite), suite.bits), claims):
+            return Found(signer, suite, "canonical", carrier.sentences)
+    return None

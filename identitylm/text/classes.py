@@ -1,0 +1,196 @@
+"""The `classes-1` standard: the slots of a text, and its canonical form (spec/classes-1.md).
+
+The rule and its data are frozen. A change to either is a new standard with a new name.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from identitylm.text import patterns, rules
+from identitylm.text.patterns import Step
+from identitylm.text.rules import Phrase
+from identitylm.text.standard import normal_form
+
+NAME = "classes-1"
+DATA = Path(__file__).with_name(f"{NAME}.txt")
+MARKS = ',;:.!?")'
+
+# One that is never closed runs to the end of the text.
+_ENCLOSED = re.compile(
+    r"""(?=["'`~«\[])(?:"""
+    r'(?<![0-9A-Za-z.,!?])"[^"]*"?'
+    r"|(?<![^ (])'(?=[A-Za-z])(?:[^']|'(?=[A-Za-z]))*+'?"
+    r"|(```+|~~~+|``?).*?(?:\1|\Z)|«[^»]*»?|\[[^\]]*\]?)"
+)
+_BREAK = re.compile(r"""[.!?]["')]*+ (?=[A-Z])""")
+_ENDS = "^", "$"
+_CODE = re.compile(r"[<=>\\{|}]")
+_NAME = re.compile("(?!I$|I')[A-Z]")
+
+
+class Slot(NamedTuple):
+    """The keys [first, last) of a sentence are member `choice` of class `number`."""
+
+    first: int
+    last: int
+    number: int
+    choice: int
+
+
+@dataclass(frozen=True)
+class Sentence:
+    start: int
+    """Where it is in the normal form."""
+    capital: bool
+    keys: Phrase
+    slots: tuple[Slot, ...]
+
+    def canonical(self) -> str:
+        """No key has a tab or a line feed, so this can be read back in only one way."""
+        items = list(self.keys)
+        for slot in reversed(self.slots):
+            items[slot.first : slot.last] = [f"\t{slot.number}"]
+        return "\n".join(["\tA" if self.capital else "\ta", *items, ""])
+
+
+_Member = tuple[Phrase, int, int]
+
+
+class Classes:
+    def __init__(self, *files: Path) -> None:
+        names: dict[str, Step] = {}
+        self.rules = [rule for file in files for rule in rules.read(file, names)]
+        self._starters = names["@starter"].words
+        self._abbreviations = names["@abbreviation"].words
+        # Members by their first key, and empty ones by the keys that can stand beside them.
+        self._phrases: dict[str, list[_Member]] = defaultdict(list)
+        self._fillers: dict[str, list[_Member]] = defaultdict(list)
+        self._gaps_before: dict[str, list[_Member]] = defaultdict(list)
+        self._gaps_after: dict[str, list[_Member]] = defaultdict(list)
+        members = [
+            (phrase, number, choice)
+            for number, rule in enumerate(self.rules)
+            for choice, phrase in enumerate(rule.sources)
+        ]
+        for member in sorted(members, key=lambda member: -len(member[0])):
+            self._index(member)
+
+    def _index(self, member: _Member) -> None:
+        rule = self.rules[member[1]]
+        if member[0]:
+            table = self._fillers if () in rule.sources else self._phrases
+            table[member[0][0]].append(member)
+            return
+        if not rule.required:
+            raise ValueError(f"{rule.origin}: an empty member needs an `if`")
+        for condition in rule.required:
+            left, right = patterns.edge(condition.left, -1), patterns.edge(condition.right, 1)
+            if left is None and right is None:
+                raise ValueError(f"{rule.origin}: an empty member needs listed words beside it")
+            # The side without the commonest words is the quicker to look for.
+            by_left = right is None or (left is not None and "the" in right)
+            table = self._gaps_after if by_left else self._gaps_before
+            for key in (left if by_left else right) or ():
+                if member not in table[key]:
+                    table[key].append(member)
+
+    def sentences(self, text: str) -> list[Sentence]:
+        # An enclosed span becomes part of one token: its spaces turn into carriage returns.
+        normal = _ENCLOSED.sub(lambda span: span[0].replace(" ", "\r"), normal_form(text))
+        ends = (m.end() for m in _BREAK.finditer(normal) if not self._is_short(normal, m.start()))
+        starts = [0, *ends, len(normal) + 1]
+        return [
+            self.sentence(normal[start : end - 1], start)
+            for start, end in zip(starts, starts[1:] if normal else (), strict=False)
+        ]
+
+    def _is_short(self, normal: str, stop: int) -> bool:
+        """Tell whether the mark at `stop` belongs to an abbreviation, and so ends no sentence."""
+        word = normal[normal.rfind(" ", 0, stop) + 1 : stop]
+        short = len(word) < 2 or word[-2] == "." or word.lstrip("(") in self._abbreviations
+        return normal[stop] == "." and short
+
+    def sentence(self, text: str, start: int = 0) -> Sentence:
+        keys = tokens(text)
+        capital = "A" <= text[0] <= "Z"
+        if capital and (lowered := text[0].lower() + keys[0][1:]) in self._starters:
+            keys[0] = lowered
+        slots = () if _CODE.search(text) else tuple(self._slots(("^", *keys, "$")))
+        return Sentence(start, capital, tuple(keys), slots)
+
+    def _slots(self, framed: Phrase) -> Iterator[Slot]:
+        phrases, fillers = self._phrases.get, self._fillers.get
+        before, after = self._gaps_before.get, self._gaps_after.get
+        at, end = 0, len(framed) - 2
+        while at < end:
+            key = framed[at + 1]
+            full, left, right = fillers(key), after(framed[at]), before(key)
+            if full or left or right:
+                empty = sorted(left + right) if left and right else left or right or ()
+                if slot := self._first_fit(framed, at, [*(full or ()), *empty]):
+                    yield slot
+                    at = slot.last
+            if (members := phrases(framed[at + 1])) and (
+                slot := self._first_fit(framed, at, members)
+            ):
+                yield slot
+                at = slot.last
+            else:
+                at += 1
+
+    def _first_fit(self, framed: Phrase, at: int, members: Sequence[_Member]) -> Slot | None:
+        for phrase, number, choice in members:
+            last = at + len(phrase)
+            if (
+                framed[at + 1 : last + 1] == phrase
+                and self.rules[number].applies(framed, at, last)
+                and not (_NAME.match(framed[at]) and _NAME.match(framed[last + 1]))
+            ):
+                return Slot(at, last, number, choice)
+        return None
+
+    def members(self, slot: Slot) -> tuple[Phrase, ...]:
+        return self.rules[slot.number].sources
+
+    def reworded(self, sentence: Sentence, choices: Mapping[Slot, int]) -> str:
+        keys = list(sentence.keys)
+        for slot in reversed(sentence.slots):
+            keys[slot.first : slot.last] = self.members(slot)[choices.get(slot, slot.choice)]
+        return written(keys, capital=sentence.capital)
+
+    def is_stable(self, sentence: Sentence, choices: Mapping[Slot, int]) -> bool:
+        """Tell whether the sentence keeps its canonical form, and reads back as these choices."""
+        again = self.sentence(self.reworded(sentence, choices))
+        return again.canonical() == sentence.canonical() and all(
+            new.choice == choices.get(old, old.choice)
+            for old, new in zip(sentence.slots, again.slots, strict=True)
+        )
+
+
+def tokens(sentence: str) -> list[str]:
+    found: list[str] = []
+    for word in sentence.split(" "):
+        if word[-1] not in MARKS:
+            # A "^" or "$" in the text must not pass for an end of the sentence.
+            found.append(" " + word if word in _ENDS else word)
+        else:
+            core = word.rstrip(MARKS) or word[0]
+            found.append(" " + core if core in MARKS or core in _ENDS else core)
+            found += word[len(core) :]
+    return found
+
+
+def written(keys: Sequence[str], *, capital: bool) -> str:
+    """Undo `tokens` and the lowering of the first word."""
+    text = "".join(key if key[0] == " " or key in MARKS else " " + key for key in keys)[1:]
+    return text[:1].upper() + text[1:] if capital else text
+
+
+@cache
+def standard() -> Classes:
+    return Classes(DATA)
