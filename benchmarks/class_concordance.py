@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from benchmarks.corpus import read_corpus
-from identitylm.text.classes import Classes, Sentence, Slot, written
+from identitylm.text.classes import Classes, Sentence, Slot, pieces
 
 
 def shown(classes: Classes, sentence: Sentence, slot: Slot) -> str:
@@ -17,7 +17,7 @@ def shown(classes: Classes, sentence: Sentence, slot: Slot) -> str:
     choices = " | ".join([members.pop(slot.choice), *members])
     keys = sentence.keys
     around = [*keys[max(slot.first - 12, 0) : slot.first], f"[{choices}]", *keys[slot.last :][:9]]
-    return " ".join(written(around, capital=False).split())
+    return " ".join("".join(pieces(around, capital=False)).split())
 
 
 @click.command(help=__doc__)

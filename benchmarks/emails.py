@@ -15,6 +15,7 @@ import click
 from benchmarks.corpus import read_corpus
 from benchmarks.parties import parties
 from identitylm import Edit, Judge, NoRoomError, Status, capacity, sign, verify
+from identitylm.wording.weights import Weights
 
 
 class RememberingJudge(Judge):
@@ -24,8 +25,8 @@ class RememberingJudge(Judge):
         super().__init__()
         self._risks, self._agree = lru_cache(super().risks), lru_cache(super().agree)
 
-    def risks(self, text: str, edits: Sequence[Edit]) -> list[float]:
-        return self._risks(text, tuple(edits))
+    def risks(self, text: str, edits: Sequence[Edit], weights: Weights) -> list[float]:
+        return self._risks(text, tuple(edits), weights)
 
     def agree(self, text: str, pairs: Sequence[tuple[Edit, Edit]]) -> list[bool]:
         return self._agree(text, tuple(pairs))

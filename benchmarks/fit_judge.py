@@ -16,8 +16,9 @@ from sklearn.model_selection import GroupKFold
 from benchmarks import sheets
 from benchmarks.corpus import read_corpus
 from identitylm import Edit, Judge
-from identitylm.wording.judge import WEIGHTS_FILE, features
+from identitylm.wording.judge import features
 from identitylm.wording.signals import Signals
+from identitylm.wording.weights import weights_file
 
 # How much each fault counts against an edit, where a sound edit counts 1 for it.
 GRAVITY = {"stiff": 0.15, "shade": 0.3, "unnatural": 1, "meaning": 3, "fact": 6}
@@ -79,7 +80,7 @@ def main(corpus: Path, cache: Path, highest_risk: float) -> None:
         "highest_risk": highest_risk,
         "weights": weights,
     }
-    WEIGHTS_FILE.write_text(json.dumps(fitted, indent=0) + "\n")
+    weights_file("lexicon").write_text(json.dumps(fitted, indent=0) + "\n")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from identitylm.mail.message import Message
     from identitylm.mail.sources import read_mailbox
     from identitylm.proposals import Proposal
+    from identitylm.schemes.public import Public
     from identitylm.signing import Capacity, Draft, Signed, capacity, sign
     from identitylm.text.edits import Edit
     from identitylm.verdicts import Finding, Reason, Status, Verdict
@@ -50,6 +51,7 @@ __all__ = [
     "NotAllowedError",
     "PassphraseError",
     "Proposal",
+    "Public",
     "PublicKey",
     "Reason",
     "Signed",

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from identitylm.text.display import as_signed, one_line
-from identitylm.verdicts import OUTCOMES, Finding, Reason, Status, Verdict
+from identitylm.verdicts import OUTCOMES, PASSED, Finding, Reason, Status, Verdict
 
 _HEADLINES = {
     Status.SIGNED: "{} wrote every word of this message{for_you}.",
+    Status.EQUIVALENT: "{} wrote this message, though small swaps of like phrases would not show.",
     Status.PARTIAL: "{} wrote part of this message. Anyone could have added the rest.",
     Status.QUOTED: "Nothing shows that {} sent this. It only quotes or forwards their words.",
     Status.UNSIGNED: "No signature from {}{to_you} matched this message.",
@@ -18,6 +19,7 @@ _HEADLINES = {
 }
 _ADVICE = {
     Status.SIGNED: "",
+    Status.EQUIVALENT: "",
     Status.PARTIAL: "Rely on the signed words alone. Ask {} by phone before you act on the rest.",
     Status.QUOTED: "Do not act on it as a message from {}. If you pasted it, paste only their own "
     "words, from the mail that they sent you.",
@@ -38,6 +40,9 @@ _FINDINGS = {
     Reason.UNREACHABLE: "No answer: {text}",
     Reason.UNTRUSTED: "Stopped, because {text}. Next: {detail}.",
     Reason.KEY_ENDED: "The key is {detail}.",
+    Reason.SWAPPABLE: "In {detail} marked places, anyone could have put a comma or phrase in place "
+    'of its like, such as "don\'t" for "do not". All else is as it was signed.',
+    Reason.PUBLIC_ONLY: "Only public signatures were checked, as no key of your own is open.",
     Reason.KEY_RETIRED: "The key that signed it has been retired since.",
     Reason.KEY_ENDED_LATER: "The key is now {detail}, but this text was registered before that.",
     Reason.MAILBOX_ONLY: "Take care: this key goes back to one that was added through the mailbox "
@@ -88,6 +93,8 @@ def headline(verdict: Verdict) -> str:
 
 
 def strength(verdict: Verdict) -> str:
+    if verdict.suite:
+        return f"It is a public signature ({verdict.suite}), so it cannot be a guess."
     if verdict.registered:
         day = datetime.fromtimestamp(verdict.registered, UTC)
         return f"They registered this text on {day:%Y-%m-%d at %H:%M} UTC, so it cannot be a guess."
@@ -111,8 +118,11 @@ def describe(finding: Finding) -> str:
     )
 
 
-def explain(verdict: Verdict, *, brief: bool = False) -> str:
-    """What is not covered comes before what is. `brief` leaves out all that is always the same."""
+def explain(verdict: Verdict, *, brief: bool = False, full: bool = False) -> str:
+    """What is not covered comes before what is.
+
+    `brief` leaves out all that is always the same, and `full` cuts no long text short.
+    """
     uncovered = [f for f in verdict.findings if f.reason in OUTCOMES[Status.PARTIAL]]
     lines = [f"{verdict.status}: {headline(verdict)}"]
     others = (
@@ -126,7 +136,7 @@ def explain(verdict: Verdict, *, brief: bool = False) -> str:
         for finding in uncovered[:_MOST_FINDINGS]:
             lines.append(f"  {describe(finding)}")
             if finding.reason in SHOWN_IN_FULL and not brief:
-                lines += _block(finding.text, "  ? ")
+                lines += _block(finding.text, "  ? ", full=full)
         if len(uncovered) > _MOST_FINDINGS:
             lines.append(f"  And {len(uncovered) - _MOST_FINDINGS} more; --json lists all.")
     elif any(finding.reason is Reason.HIDDEN_TEXT for finding in uncovered):
@@ -134,11 +144,23 @@ def explain(verdict: Verdict, *, brief: bool = False) -> str:
     if brief:
         return "\n".join(lines)
     if verdict.signed_text:
-        lines += ["", f"Signed by {_who(verdict)}:", *_block(verdict.signed_text, "  | "), ""]
+        text = "".join(f"⟦{piece}⟧" if is_slot else piece for piece, is_slot in pieces(verdict))
+        marked = ", with ⟦ ⟧ where a phrase could have been swapped" * bool(verdict.slots)
+        lines += ["", f"Signed by {_who(verdict)}{marked}:", *_block(text, "  | ", full=full), ""]
         lines += textwrap.wrap(f"{LIMITS} {strength(verdict)}", 78)
-    if verdict.status is not Status.SIGNED:
+    if verdict.status not in PASSED:
         lines += ["", f"What to do: {advice(verdict)}"]
     return "\n".join(lines)
+
+
+def pieces(verdict: Verdict) -> Iterator[tuple[str, bool]]:
+    """Yield the signed text in order, and whether each piece is a slot."""
+    at = 0
+    for start, end in verdict.slots:
+        yield verdict.signed_text[at:start], False
+        yield verdict.signed_text[start:end], True
+        at = max(at, end)
+    yield verdict.signed_text[at:], False
 
 
 def _who(verdict: Verdict) -> str:
@@ -151,13 +173,13 @@ def _cut(line: str) -> str:
     return line if more <= 0 else f"{line[:_LONGEST_LINE]} [and {more:,} more characters]"
 
 
-def _block(text: str, margin: str) -> Iterator[str]:
+def _block(text: str, margin: str, *, full: bool) -> Iterator[str]:
     """Every line gets the margin, so that no text can pass for a part of the verdict."""
     lines = as_signed(text).split("\n")
-    for line in lines[:_MOST_LINES]:
-        for row in textwrap.wrap(_cut(line), 74, break_on_hyphens=False) or [""]:
+    for line in lines if full else map(_cut, lines[:_MOST_LINES]):
+        for row in textwrap.wrap(line, 74, break_on_hyphens=False) or [""]:
             yield f"{margin}{row}".rstrip()
-    if len(lines) > _MOST_LINES:
+    if len(lines) > _MOST_LINES and not full:
         yield f"{margin}[and {len(lines) - _MOST_LINES:,} more lines]"
 
 
@@ -169,10 +191,12 @@ def as_json(verdict: Verdict) -> dict[str, object]:
         "message": headline(verdict),
         "advice": advice(verdict),
         "bits": verdict.level,
+        "suite": verdict.suite,
         "tries": verdict.tries,
         "odds": verdict.odds,
         "registered": verdict.registered,
-        "signed": _offsets(verdict.signed_span) | {"text": verdict.signed_text}
+        "signed": _offsets(verdict.signed_span)
+        | {"text": verdict.signed_text, "slots": verdict.slots}
         if verdict.signed_span
         else None,
         "reasons": [

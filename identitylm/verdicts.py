@@ -1,6 +1,6 @@
 """The outcome of a check, as data. `identitylm.explaining` puts it into words."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from identitylm.keys.bundle import PublicKey
@@ -9,6 +9,8 @@ from identitylm.keys.bundle import PublicKey
 class Status(StrEnum):
     SIGNED = "signed"
     """Every word that the reader sees is the signer's."""
+    EQUIVALENT = "equivalent"
+    """The same, except that anyone could have swapped the phrases in its slots for their like."""
     PARTIAL = "partial"
     """The signed words are there, and so is something that no signature covers."""
     QUOTED = "quoted"
@@ -44,6 +46,8 @@ class Reason(StrEnum):
     LINK_MISMATCH = "link-mismatch"
     ATTACHMENT = "attachment"
     COVER_MISSING = "cover-missing"
+    SWAPPABLE = "swappable"
+    PUBLIC_ONLY = "public-only"
     KEY_RETIRED = "key-retired"
     KEY_ENDED_LATER = "key-ended-later"
     MAILBOX_ONLY = "mailbox-only"
@@ -85,7 +89,9 @@ OUTCOMES = {
         Reason.ATTACHMENT,
         Reason.COVER_MISSING,
     },
+    Status.EQUIVALENT: {Reason.SWAPPABLE},
 }
+PASSED = (Status.SIGNED, Status.EQUIVALENT)
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,10 @@ class Match:
     tries: int = 0
     span: tuple[int, int] | None = None
     text: str = field(default="", repr=False)
+    suite: str | None = None
+    level: int | None = None
+    slots: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """The last three are for a public signature."""
 
     @property
     def status(self) -> Status:
@@ -127,22 +137,28 @@ class Verdict:
     findings: tuple[Finding, ...]
     signed_span: tuple[int, int] | None = None
     signed_text: str = field(default="", repr=False)
-    """Both are set only if the status is signed or partial."""
+    """Both are set only if the status is signed, equivalent or partial."""
+    slots: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """Where in `signed_text` anyone could have swapped a phrase. Some are empty."""
+    suite: str | None = None
+    """That of a public signature."""
     for_anyone: bool = False
-    """It was checked through a directory."""
+    """It was checked through a directory, or has a public signature."""
     registered: float | None = None
     """When the signer registered the text there, in Unix seconds."""
 
     @classmethod
     def of(cls, match: Match, address: str, signer: PublicKey | None, level: int) -> "Verdict":
-        status = match.status
-        proved = (match.span, match.text) if status in (Status.SIGNED, Status.PARTIAL) else ()
-        return cls(status, address, signer, level, match.tries, match.findings, *proved)
+        status, level = match.status, match.level or level
+        made = cls(status, address, signer, level, match.tries, match.findings)
+        if status in (*PASSED, Status.PARTIAL):
+            made = replace(made, signed_span=match.span, signed_text=match.text, slots=match.slots)
+        return replace(made, suite=match.suite, for_anyone=True) if match.suite else made
 
     @property
     def odds(self) -> int | None:
-        """An unsigned message gets this far once in so many times. None is for a registered one."""
-        return None if self.registered else (1 << self.level) // max(self.tries, 1)
+        """An unsigned message gets this far once in so many times. None: it cannot be guessed."""
+        return None if self.registered or self.suite else (1 << self.level) // max(self.tries, 1)
 
     def __bool__(self) -> bool:
         raise TypeError("a verdict is neither true nor false: compare its status")

@@ -1,4 +1,4 @@
-"""Checking a message that was signed for oneself, with no network."""
+"""Checking a message that was signed for oneself or for anyone, with no network."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,20 +9,27 @@ from pathlib import Path
 from identitylm import senders
 from identitylm.examining import examine
 from identitylm.keys.bundle import PublicKey
-from identitylm.keys.home import Identity
+from identitylm.keys.home import Home, Identity
 from identitylm.keys.names import is_address
 from identitylm.mail import covers
 from identitylm.mail.message import Message
+from identitylm.public_check import PublicCheck
 from identitylm.schemes import addressed
 from identitylm.verdicts import Finding, Match, Reason, Verdict
 
+_Signer = tuple[dict[PublicKey, str], list[tuple[PublicKey, addressed.Channel]]]
+"""The state of each of their keys, and the channels from those to one's own."""
+
 
 class Verifier:
-    """Checks any number of messages for one recipient, and reads each key and file only once."""
+    """Checks any number of messages for one recipient, and reads each key and file only once.
+
+    A `Home` needs no passphrase, nor even a key, and checks public signatures alone.
+    """
 
     def __init__(
         self,
-        recipient: Identity,
+        recipient: Identity | Home,
         *,
         context: str = "",
         level: int = addressed.DEFAULT_LEVEL,
@@ -31,7 +38,7 @@ class Verifier:
         addressed.check_level(level)
         self._recipient, self._context, self._level = recipient, context, level
         self._files = covers.of_files(cover)
-        self._channels: dict[PublicKey | str, list[tuple[PublicKey, str, addressed.Channel]]] = {}
+        self._signers: dict[PublicKey | str, _Signer] = {}
 
     def verify(self, message: str | Message, *, signer: PublicKey | str | None = None) -> Verdict:
         """`signer` is a key or a contact's address. For an .eml it defaults to the From address."""
@@ -45,39 +52,40 @@ class Verifier:
         return Verdict.of(match, address, key, self._level)
 
     def _match(self, message: Message, who: PublicKey | str) -> tuple[PublicKey | None, Match]:
-        if who not in self._channels:
-            self._channels[who] = self._open_channels(who)
-        channels = self._channels[who]
-        if not channels:
+        if who not in self._signers:
+            self._signers[who] = self._look_up(who)
+        states, channels = self._signers[who]
+        if not states:
             return None, Match((Finding(Reason.NO_KEY),))
-        found: list[tuple[PublicKey, str]] = []
+        publicly = PublicCheck(states, self._context)
+        found: list[PublicKey] = []
 
         def is_signed(text: str) -> bool:
-            digests = addressed.digests(text)
-            found[:] = [
-                (key, state) for key, state, c in channels if c.is_valid(digests, self._level)
-            ]
-            return bool(found)
+            digests = addressed.digests(text) if channels else []
+            found[:] = [key for key, channel in channels if channel.is_valid(digests, self._level)]
+            return bool(found) or publicly(text)
 
-        match = examine(message, is_signed, self._files)
-        key, state = found[0] if found else (channels[0][0], "active")
-        if len(channels) > 1 or state != "active":
+        match = publicly.qualified(examine(message, is_signed, self._files))
+        key = publicly.found.key if publicly.found else next(iter(found or states))
+        notes = []
+        if (found or publicly.found) and (state := states[key]) != "active":
             reason = Reason.KEY_RETIRED if state == "retired" else Reason.KEY_ENDED
-            ended = [Finding(reason, detail=state)] * (state != "active")
-            match = replace(
-                match, findings=(*ended, *match.findings), tries=match.tries * len(channels)
-            )
+            notes.append(Finding(reason, detail=state))
+        if not channels and not publicly.found:
+            notes.append(Finding(Reason.PUBLIC_ONLY))
+        if notes or len(channels) > 1:
+            tries = match.tries * max(len(channels), 1)
+            match = replace(match, findings=(*notes, *match.findings), tries=tries)
         return key, match
 
-    def _open_channels(
-        self, who: PublicKey | str
-    ) -> list[tuple[PublicKey, str, addressed.Channel]]:
+    def _look_up(self, who: PublicKey | str) -> _Signer:
         """Either side may have changed keys since a mail was signed."""
         me = self._recipient
         keys = [who] if isinstance(who, PublicKey) else me.all_keys(who) if is_address(who) else []
-        return [
-            (key, me.contacts.state(key), addressed.Channel.for_verifying(key, own, self._context))
-            for key, own in product(keys, (me.key, *me.other_keys))
+        own_keys = (me.key, *me.other_keys) if isinstance(me, Identity) else ()
+        return {key: me.contacts.state(key) for key in keys}, [
+            (key, addressed.Channel.for_verifying(key, own, self._context))
+            for key, own in product(keys, own_keys)
         ]
 
     @cached_property
@@ -87,7 +95,7 @@ class Verifier:
 
 def verify(
     message: str | Message,
-    recipient: Identity,
+    recipient: Identity | Home,
     *,
     signer: PublicKey | str | None = None,
     context: str = "",

@@ -6,13 +6,14 @@ from importlib import resources
 from typing import Annotated
 
 from litestar import MediaType, Response, get, post
+from litestar.exceptions import NotFoundException
 from litestar.openapi import ResponseSpec
 from litestar.params import Parameter
 from sqlalchemy import Connection
 
 from identitylm import InputError
 from identitylm.directory import merkle, wire
-from identitylm.text import standard
+from identitylm.text import classes, standard
 from keyserver import identities, log, questions, replies
 from keyserver.changing import Changes
 from keyserver.web import Incoming, admit, in_thread, reading, service_of
@@ -106,20 +107,33 @@ async def consistency(request: Incoming, old: Size, new: Size) -> wire.Consisten
     return await reading(request, read)
 
 
-@get("/v1/standards", summary="The tokenizer standards, with their hashes")
+@get("/v1/standards", summary="The frozen standards, with their hashes")
 async def standards() -> list[replies.Standard]:
-    digest = hashlib.sha256(_standard_text().encode()).hexdigest()
-    return [replies.Standard(standard.NAME, digest, f"/v1/standards/{standard.NAME}")]
+    return [
+        replies.Standard(name, hashlib.sha256(text.encode()).hexdigest(), f"/v1/standards/{name}")
+        for name, text in _standards().items()
+    ]
 
 
-@get(f"/v1/standards/{standard.NAME}", media_type=MediaType.TEXT, summary="The text of words-1")
-async def standard_text() -> str:
-    return _standard_text()
+@get(
+    "/v1/standards/{name:str}",
+    media_type=MediaType.TEXT,
+    responses=_REFUSALS,
+    summary="The text of words-1, or the data of classes-1",
+)
+async def standard_text(name: str) -> str:
+    if name not in _standards():
+        raise NotFoundException
+    return _standards()[name]
 
 
 @cache
-def _standard_text() -> str:
-    return resources.files("keyserver").joinpath(f"{standard.NAME}.md").read_text(encoding="utf-8")
+def _standards() -> dict[str, str]:
+    files = {
+        standard.NAME: resources.files("keyserver").joinpath(f"{standard.NAME}.md"),
+        classes.NAME: classes.DATA,
+    }
+    return {name: file.read_text(encoding="utf-8") for name, file in files.items()}
 
 
 ROUTES = [

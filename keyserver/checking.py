@@ -7,7 +7,8 @@ from itertools import islice, product
 import msgspec
 from sqlalchemy import Connection, bindparam, select
 
-from identitylm.directory import signatures, wire
+from identitylm import Message, Verdict
+from identitylm.directory import answers, signatures, wire
 from identitylm.directory.history import Act, History
 from identitylm.schemes import addressed
 from keyserver import identities, limits
@@ -35,7 +36,10 @@ class Check:
     texts: list[str] = field(default_factory=list)
     """The digest of each try that was looked at."""
 
-    def run(self, tries: Iterable[Digests]) -> wire.Answer:
+    public: Verdict | None = None
+
+    def run(self, tries: Iterable[Digests], message: Message | None = None) -> wire.Answer:
+        """Only a whole `message` can show a public signature."""
         pending: Iterator[Digests] = iter(tries)
         seen: list[Digests] = []
         with self.service.quick.connect() as connection:
@@ -52,6 +56,10 @@ class Check:
                     ]
                     if answer := self._look_up(connection, stored.id, stored.history):
                         return answer
+        if message:
+            self.public = answers.public_verdict(stored.history, message, self.context)
+        if self.public:
+            return wire.Answer("nothing")
         if not stored.history.settings.check_wording:
             return wire.Answer("wording-off")
         return self._by_wording(stored.history, seen) if seen else wire.Answer("nothing")

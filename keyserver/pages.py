@@ -1,5 +1,6 @@
 """The pages for people: the check, and each identity's page."""
 
+import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +13,7 @@ from litestar.params import Body
 from litestar.static_files import create_static_files_router
 from litestar.types import ControllerRouterHandler
 
-from identitylm import InputError, Reason, Status, explaining
+from identitylm import InputError, Reason, Status, Verdict, explaining
 from identitylm.directory import signatures, wire
 from identitylm.directory.answers import date
 from identitylm.directory.history import open_request
@@ -87,13 +88,20 @@ async def check(
         gaps=gaps if verdict.status is Status.PARTIAL else [],
         notes=list(dict.fromkeys(filter(None, said)))[:30],
         pieces=list(_pieces(reply)),
+        signed=_signed(verdict),
     )
+
+
+def _signed(verdict: Verdict) -> list[str]:
+    """Return the signed text as it is shown, cut so that every second piece is a slot."""
+    mark = secrets.token_hex(8)
+    return as_signed(mark.join(piece for piece, _ in explaining.pieces(verdict))).split(mark)
 
 
 def _pieces(reply: questions.Reply) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     """Yield the message in order: whether each piece is signed, its text and its flags."""
     verdict = reply.verdict
-    if verdict.status in (Status.SIGNED, Status.PARTIAL) and verdict.signed_span:
+    if verdict.signed_span:
         around = [
             (f.span, "uncovered", f.text, f.flags)
             for f in verdict.findings

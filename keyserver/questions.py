@@ -57,8 +57,8 @@ def ask(service: Service, question: wire.Question, caller: Caller) -> Reply:
                 texts.append(attempt.text)
                 yield found
 
-    answer = check.run(digests())
-    verdict = answers.verdict(
+    answer = check.run(digests(), message)
+    verdict = check.public or answers.verdict(
         address, check.history, answer, message, texts[answer.index] if texts else ""
     )
     warnings = senders.findings(message, address, {})

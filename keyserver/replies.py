@@ -14,6 +14,9 @@ class SignedPart(Struct):
     start: int
     end: int
     text: str
+    slots: Annotated[
+        list[tuple[int, int]], Meta(description="Where in `text` a phrase could have been swapped.")
+    ]
 
 
 class Finding(Struct):
@@ -34,6 +37,7 @@ class Verdict(Struct, forbid_unknown_fields=True):
     message: str
     advice: str
     bits: int
+    suite: str | None
     tries: int
     odds: int | None
     registered: float | None

@@ -13,6 +13,7 @@ from identitylm.text.standard import unit_spans, units
 from identitylm.wording.candidates import Reading
 from identitylm.wording.choices import Option, edited_units
 from identitylm.wording.lexicon import Lexicon, english
+from identitylm.wording.weights import weights
 
 
 def offered(text, lexicon=None):
@@ -161,8 +162,8 @@ def test_the_model_turns_down_what_does_not_fit(judge):
         Edit(start, start + 7, "you are", "you're", "contraction")
         for start in (text.index("you are"), text.rindex("you are"))
     )
-    good, bad = judge.risks(text, [fits, garbles])
-    assert good < judge.highest_risk < bad
+    good, bad = judge.risks(text, [fits, garbles], weights("lexicon"))
+    assert good < weights("lexicon").highest_risk < bad
 
 
 def test_neighbouring_edits_are_judged_together(judge):
@@ -198,5 +199,5 @@ def test_batched_branches_score_as_whole_passages_do(judge):
 def test_the_gpu_judges_as_the_cpu_does(judge):
     edits = [candidate.edit for candidate in offered(LONG)]
     assert judge.scorer.device.type == "cuda"
-    on_cpu = Judge(device="cpu").risks(LONG, edits)
-    assert judge.risks(LONG, edits) == pytest.approx(on_cpu, abs=0.05)
+    on_cpu = Judge(device="cpu").risks(LONG, edits, weights("lexicon"))
+    assert judge.risks(LONG, edits, weights("lexicon")) == pytest.approx(on_cpu, abs=0.05)

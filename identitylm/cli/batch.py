@@ -10,12 +10,13 @@ from pathlib import Path
 
 import click
 
-from identitylm import IdentityLMError, Message, NoRoomError, PublicKey, files
+from identitylm import IdentityLMError, InputError, Message, NoRoomError, Public, PublicKey, files
 from identitylm.cli import console
 from identitylm.keys.contacts import MAX_KEY_BYTES
 from identitylm.mail import sources
 from identitylm.mail.limits import MAX_MESSAGE_BYTES
 from identitylm.mail.sources import Format, Loader
+from identitylm.schemes.suites import SUITES
 from identitylm.text.limits import MAX_BYTES
 
 Result = dict[str, object]
@@ -34,6 +35,7 @@ _EXIT_CODES = {
     "unknown": 4,
     "partial": 3,
     "signed": 0,
+    "equivalent": 0,
     "measured": 0,
     "done": 0,
 }
@@ -48,14 +50,24 @@ keep_option = click.option(
 context_option = click.option(
     "--context", default="", help="Text that signer and reader both give, such as an order number."
 )
-
-
+public_option = click.option(
+    "--public", is_flag=True, help="For anyone who has your public key, offline."
+)
+suite_option = click.option(
+    "--suite", type=click.Choice(list(SUITES)), help="With --public. The default is bls."
+)
 format_option = click.option(
     "--format",
     "form",
     type=click.Choice(["text", "eml", "html", "mbox"]),
     help="What the input is, where its file name does not tell.",
 )
+
+
+def public_audience(public: bool, suite: str | None) -> Public | None:
+    if suite and not public:
+        raise InputError("--suite is for public signatures", "add --public")
+    return (Public(suite) if suite else Public()) if public else None
 
 
 def read_bytes(name: str, limit: int) -> bytes:

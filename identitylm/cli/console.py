@@ -15,6 +15,7 @@ from identitylm.text.display import one_line
 _STAGES = {
     "loading": "Loading the model",
     "judging": "Judging edits",
+    "rewriting": "Trying rewrites",
     "searching": "Searching for a wording",
 }
 

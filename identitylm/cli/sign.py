@@ -27,7 +27,7 @@ from identitylm.cli import batch, console, passphrases, review
 from identitylm.cli.directory import directory_option, open_directory
 from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import LEVELS
-from identitylm.signing import Pad
+from identitylm.signers.job import Pad
 from identitylm.text.display import one_line
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 @click.option("--to", metavar="ADDR", help="The one person who can check it.")
 @directory_option
 @click.option("--no-register", is_flag=True, help="With --directory: tell it nothing of this text.")
+@batch.public_option
+@batch.suite_option
 @click.option(
     "--pad",
     type=click.Choice(get_args(Pad)),
@@ -65,6 +67,8 @@ def sign(
     to: str | None,
     url: str | None,
     no_register: bool,
+    public: bool,
+    suite: str | None,
     pad: Pad,
     keep: tuple[str, ...],
     bits: int | None,
@@ -84,14 +88,16 @@ def sign(
             )
         if out_dir and batch.STDIN in (names or [batch.STDIN]):
             raise InputError("standard input has no name to keep", "leave out --out-dir")
-        if (to is None) == (url is None):
+        anyone = batch.public_audience(public, suite)
+        if [to, url, anyone].count(None) != 2:
             raise InputError(
-                "say who must be able to check it", "give either --to ADDR or --directory URL"
+                "say who must be able to check it",
+                "give one of --to ADDR, --directory URL and --public",
             )
         identity = passphrases.unlock(Home())
-        directory = open_directory(url) if to is None else None
-        recipient = directory or identity.key_for(to or "")
-        audience = f"anyone through {directory.url}" if directory else to
+        directory = open_directory(url) if url is not None else None
+        recipient = anyone or directory or identity.key_for(to or "")
+        audience = f"anyone through {directory.url}" if directory else to or "anyone"
         registers = directory is not None and not no_register
         if directory and registers:
             # Take in a new key of the directory if it is in reach. Signing does not need it to be.
@@ -124,9 +130,7 @@ def sign(
                 result["registered"] = _register(directory, identity, signed, context)
             for note in signed.notes:
                 console.say(f"note: {one_line(note)}")
-            console.say(
-                f"{one_line(name)}: signed for {one_line(audience or '')}, {_summary(signed)}."
-            )
+            console.say(f"{one_line(name)}: signed for {one_line(audience)}, {_summary(signed)}.")
             return result
 
         return job

@@ -8,9 +8,12 @@ import click
 
 from identitylm import (
     Home,
+    Identity,
     IdentityLMError,
     InputError,
     Message,
+    PassphraseError,
+    PublicKey,
     Verdict,
     Verifier,
     explaining,
@@ -18,10 +21,12 @@ from identitylm import (
 )
 from identitylm.cli import batch, console, passphrases
 from identitylm.cli.directory import directory_option, open_directory
+from identitylm.keys.names import parse_address
 from identitylm.mail import sources
 from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
 from identitylm.text.display import one_line
+from identitylm.verdicts import PASSED
 
 
 @click.command(short_help="Check who wrote texts, mails or whole mailboxes.")
@@ -32,6 +37,7 @@ from identitylm.text.display import one_line
     metavar="ADDR",
     help="Who should have written it. For an .eml the default is its From address.",
 )
+@click.option("--key", metavar="FILE", help="Their public key, in place of a contact's.")
 @directory_option
 @batch.context_option
 @click.option(
@@ -44,15 +50,18 @@ from identitylm.text.display import one_line
     show_default=True,
     help="The lowest strength to accept.",
 )
+@click.option("--full", is_flag=True, help="Show all of a long text.")
 @batch.format_option
 @batch.json_option
 def verify(
     names: tuple[str, ...],
     sender: str | None,
+    key: str | None,
     url: str | None,
     context: str,
     cover: tuple[str, ...],
     bits: int,
+    full: bool,
     form: Format | None,
     as_json: bool,
 ) -> int:
@@ -60,28 +69,58 @@ def verify(
 
     def prepare() -> batch.Job:
         check: Callable[..., Verdict]
+        signer = batch.read_key(key) if key else None
+        if signer and (url is not None or (sender and parse_address(sender) != signer.address)):
+            raise InputError(
+                f"--key names the signer already, as {signer.address}",
+                "leave out --from and --directory",
+            )
         if url is None:
-            check = Verifier(
-                passphrases.unlock(Home()), context=context, level=bits, cover=cover
-            ).verify
+            check = _Offline(partial(Verifier, context=context, level=bits, cover=cover)).verify
+            check = partial(check, signer=signer or sender)
         elif bits > (directory := open_directory(url)).level:
             raise InputError(f"a directory checks {directory.level} bits", "leave out --bits")
         else:
-            check = partial(directory.verify, context=context, cover=cover)
+            check = partial(directory.verify, signer=sender, context=context, cover=cover)
 
         def job(name: str, load: Loader) -> batch.Result:
-            verdict = check(load(), signer=sender)
+            verdict = check(load())
             if as_json:
                 return explaining.as_json(verdict)
             if len(names) > 1 or name not in (*names, batch.STDIN):
                 console.output(f"{one_line(name)}: {explaining.explain(verdict, brief=True)}")
             else:
-                console.output(explaining.explain(verdict))
+                console.output(explaining.explain(verdict, full=full))
             return {"status": verdict.status}
 
         return job
 
     return batch.run(_messages(names, form), prepare, as_json=as_json)
+
+
+class _Offline:
+    """Asks for the passphrase only when a message turns out to need it."""
+
+    def __init__(self, verifier_for: Callable[[Identity | Home], Verifier]) -> None:
+        self._verifier_for, self._home = verifier_for, Home()
+        self._locked = self._home.has_key()
+        self._refusal: PassphraseError | None = None
+        self._verifier = verifier_for(self._home)
+
+    def verify(self, message: Message, *, signer: PublicKey | str | None) -> Verdict:
+        verdict = self._verifier.verify(message, signer=signer)
+        if not self._locked or verdict.status in PASSED:
+            return verdict
+        try:
+            if self._refusal is None:
+                self._verifier = self._verifier_for(passphrases.unlock(self._home))
+                self._locked = False
+                return self._verifier.verify(message, signer=signer)
+        except PassphraseError as error:
+            self._refusal = error
+        if verdict.suite:
+            return verdict
+        raise self._refusal
 
 
 def _messages(names: tuple[str, ...], form: Format | None) -> Iterator[batch.Input]:

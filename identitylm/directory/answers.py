@@ -9,6 +9,7 @@ from identitylm.directory.history import History
 from identitylm.examining import examine
 from identitylm.mail.message import Message
 from identitylm.mail.parts import Attachment
+from identitylm.public_check import PublicCheck
 from identitylm.verdicts import Finding, Match, Reason, Verdict
 
 _UNCHECKED = {
@@ -49,6 +50,19 @@ def verdict(
     return replace(
         made, for_anyone=True, registered=answer.receipt.time if answer.receipt else None
     )
+
+
+def public_verdict(
+    history: History, message: Message, context: str, files: Sequence[Attachment] = ()
+) -> Verdict | None:
+    """A public signature needs only the keys, so it costs no tries. None means there is none."""
+    check = PublicCheck((record.key for record in history.keys.values()), context)
+    match = check.qualified(examine(message, check, files))
+    if check.found is None:
+        return None
+    answer = wire.Answer("wording", key=check.found.key.digest.hex())
+    match = replace(match, findings=(*_of_identity(history, answer), *match.findings))
+    return Verdict.of(match, history.address, check.found.key, signatures.LEVEL)
 
 
 def _of_identity(history: History, answer: wire.Answer) -> Iterator[Finding]:

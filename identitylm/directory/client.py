@@ -25,7 +25,7 @@ from identitylm.mail.message import Message
 from identitylm.mail.quoting import own_span
 from identitylm.mail.ranges import attempts
 from identitylm.schemes import addressed
-from identitylm.verdicts import Finding, Match, Reason, Status, Verdict
+from identitylm.verdicts import PASSED, Finding, Match, Reason, Status, Verdict
 
 _MOST_DIGESTS = 100_000
 
@@ -101,6 +101,11 @@ class Directory:
         """Take a text back, whether or not it was registered."""
         message = Message.of(signed)
         verdict, text = self._check(message, identity.key.address, context, [])
+        if verdict.suite:
+            raise InputError(
+                "a public signature cannot be withdrawn, since it is checked without a directory",
+                "publish a signed correction, or revoke the key",
+            )
         if verdict.status is Status.UNSIGNED and not text:
             raise InputError(
                 "no signature of yours for this directory matches this text, so nothing was "
@@ -142,14 +147,18 @@ class Directory:
         history = None
         with suppress(UnknownKeyError):
             history = self.look_up(address) if is_address(address) else None
+        files = covers.of_files(cover)
+        public = answers.public_verdict(history, message, context, files) if history else None
+        if public and public.status in PASSED:
+            return public, ""
         tries = dict(_tries(message))
         answer = wire.Answer("nothing" if history else "no-key")
         if history and tries:
             answer = self._ask(history, list(tries.values()), context)
         text = list(tries)[answer.index] if answers.is_found(answer) else ""
-        return answers.verdict(
-            address, history, answer, message, text, covers.of_files(cover)
-        ), text
+        if public and not text:
+            return public, ""
+        return answers.verdict(address, history, answer, message, text, files), text
 
     def _ask(self, history: History, tries: list[list[bytes]], context: str) -> wire.Answer:
         texts = [signatures.text_digest(history.address, context, each) for each in tries]

@@ -79,6 +79,12 @@ class Home:
     def public_key(self) -> PublicKey:
         return self._sealed().owner
 
+    def all_keys(self, address: str) -> list[PublicKey]:
+        """Like `Identity.all_keys`, but one's own earlier keys are sealed, and left out."""
+        if self.has_key() and (own := self.public_key()).address == address:
+            return [own]
+        return self.contacts.all_keys(address)
+
     def unlock(self, passphrase: str | None = None, *, remember: bool = False) -> Identity:
         """Open the secret key with the passphrase or, without one, through the keyring."""
         sealed = self._sealed()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import accumulate
 from operator import xor
 from typing import Literal
 
@@ -22,7 +23,8 @@ LABEL = "Public signature:"
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _GROUP = 5
 _GROUPS = re.compile(f"(?: [{ALPHABET}]{{{_GROUP}}})+")
-_BAND, _LEAD = 64, 16
+_BAND, _LEAD = 40, 8
+_FEWEST_SPACES = 500
 _GOLDEN = 0x9E3779B9
 
 
@@ -79,6 +81,10 @@ def _group_count(suite: Suite) -> int:
 # The canonical form: the choices in the slots carry it.
 
 
+def is_long_enough(normal: str) -> bool:
+    return normal.count(" ") >= _FEWEST_SPACES
+
+
 class Carrier:
     """A text as its canonical form and the choice in each slot."""
 
@@ -86,6 +92,14 @@ class Carrier:
         self.classes = classes.standard()
         self.sentences = self.classes.sentences(text)
         self.slots = [slot for sentence in self.sentences for slot in sentence.slots]
+        # Slots that touch are chosen together, so they share a band.
+        self._bands = list(
+            accumulate(
+                not place or slot.first > sentence.slots[place - 1].last
+                for sentence in self.sentences
+                for place, slot in enumerate(sentence.slots)
+            )
+        )
         canonical = "".join(sentence.canonical() for sentence in self.sentences)
         self.digest = hashlib.sha256(canonical.encode()).digest()
 
@@ -97,7 +111,7 @@ class Carrier:
         seed = frame(PROTOCOL, classes.NAME.encode(), suite.name.encode(), self.digest)
         pattern = hashlib.sha256(seed + index.to_bytes(4) + choice.to_bytes(4)).digest()
         # Steps of the golden ratio spread any run of slots evenly over the bits.
-        start = (index * _GOLDEN % 2**32 * (suite.bits + _LEAD) >> 32) - _LEAD
+        start = (self._bands[index] * _GOLDEN % 2**32 * (suite.bits + _LEAD) >> 32) - _LEAD
         return (int.from_bytes(pattern[: _BAND // 8]) << max(start, 0)) % (1 << suite.bits)
 
     def value(self, suite: Suite) -> int:

@@ -13,7 +13,11 @@ from numpy.typing import NDArray
 Site = Sequence[tuple[int, int]]
 """The column and the cost of each option, besides leaving the site as it is."""
 
-_WIDTH = 1 << 12
+_Step = tuple[int, list[int], int]
+"""A site, the basis columns that each of its options pays, and those that are its own."""
+
+# The narrow beam is ten times as fast, and enough unless the room is tight.
+_WIDTHS = 1 << 12, 1 << 15
 
 
 def search(
@@ -22,29 +26,41 @@ def search(
     """Return the option to take at each site that changes, or None if no target is reached."""
     order = sorted(range(len(sites)), key=lambda n: min(_lowest(c) for c, _ in sites[n]))
     basis = _Basis()
-    steps = []
+    steps: list[_Step] = []
     for site in reversed(order):
         first = basis.size
         moves = [0, *(basis.add(column) for column, _ in sites[site])]
         steps.append((site, moves, (1 << basis.size) - (1 << first)))
     starts = [owed for rest, owed in map(basis.reduce, targets) if not rest]
+    for width in _WIDTHS if starts else ():
+        if (chosen := _beam(sites, steps[::-1], starts, width, progress)) is not None:
+            return chosen
+    return None
 
-    # A state is the set of basis columns that the sites to come still owe.
-    words = basis.size // 64 + 1
+
+def _beam(
+    sites: Sequence[Site],
+    steps: list[_Step],
+    starts: list[int],
+    width: int,
+    progress: Callable[[float], None],
+) -> dict[int, int] | None:
+    """A state is the set of basis columns that the sites to come still owe."""
+    words = max((own.bit_length() for _, _, own in steps), default=0) // 64 + 1
     states, costs = _packed(starts, words), np.zeros(len(starts), np.int32)
     trail = []
-    for done, (site, moves, own) in enumerate(reversed(steps)):
+    for done, (site, moves, own) in enumerate(steps):
         progress(done / len(steps))
         shifts, mask = _packed(moves, words), _packed([own], words)[0]
         (used,) = mask.nonzero()
         clashes = (states[:, None, used] ^ shifts[None, :, used]) & mask[used]
         parents, picks = (~clashes.any(axis=2)).nonzero()
         costs = costs[parents] + np.array([0, *(cost for _, cost in sites[site])], np.int32)[picks]
-        if len(costs) > _WIDTH:
-            best = costs.argpartition(_WIDTH)[:_WIDTH]
+        if len(costs) > width:
+            best = costs.argpartition(width)[:width]
             parents, picks, costs = parents[best], picks[best], costs[best]
         states = states[parents] ^ shifts[picks]
-        trail.append((site, parents.astype(np.uint16), picks.astype(np.uint8)))
+        trail.append((site, parents.astype(np.uint16), picks.astype(np.uint16)))
     if not len(costs):
         return None
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,10 +53,17 @@ class Sentence:
 
     def canonical(self) -> str:
         """No key has a tab or a line feed, so this can be read back in only one way."""
-        items = list(self.keys)
-        for slot in reversed(self.slots):
-            items[slot.first : slot.last] = [f"\t{slot.number}"]
+        items = self.filled([(f"\t{slot.number}",) for slot in self.slots])
         return "\n".join(["\tA" if self.capital else "\ta", *items, ""])
+
+    def filled(self, phrases: Sequence[Phrase]) -> list[str]:
+        """Return the keys with one phrase in each slot."""
+        keys: list[str] = []
+        at = 0
+        for slot, phrase in zip(self.slots, phrases, strict=True):
+            keys += self.keys[at : slot.first] + phrase
+            at = slot.last
+        return [*keys, *self.keys[at:]]
 
 
 _Member = tuple[Phrase, int, int]
@@ -157,15 +165,13 @@ class Classes:
     def members(self, slot: Slot) -> tuple[Phrase, ...]:
         return self.rules[slot.number].sources
 
-    def reworded(self, sentence: Sentence, choices: Mapping[Slot, int]) -> str:
-        keys = list(sentence.keys)
-        for slot in reversed(sentence.slots):
-            keys[slot.first : slot.last] = self.members(slot)[choices.get(slot, slot.choice)]
-        return written(keys, capital=sentence.capital)
+    def reworded(self, sentence: Sentence, choices: Mapping[Slot, int]) -> list[str]:
+        return sentence.filled([self.members(s)[choices.get(s, s.choice)] for s in sentence.slots])
 
     def is_stable(self, sentence: Sentence, choices: Mapping[Slot, int]) -> bool:
         """Tell whether the sentence keeps its canonical form, and reads back as these choices."""
-        again = self.sentence(self.reworded(sentence, choices))
+        keys = self.reworded(sentence, choices)
+        again = self.sentence("".join(pieces(keys, capital=sentence.capital)))
         return again.canonical() == sentence.canonical() and all(
             new.choice == choices.get(old, old.choice)
             for old, new in zip(sentence.slots, again.slots, strict=True)
@@ -185,10 +191,19 @@ def tokens(sentence: str) -> list[str]:
     return found
 
 
-def written(keys: Sequence[str], *, capital: bool) -> str:
-    """Undo `tokens` and the lowering of the first word."""
-    text = "".join(key if key[0] == " " or key in MARKS else " " + key for key in keys)[1:]
-    return text[:1].upper() + text[1:] if capital else text
+def pieces(keys: Sequence[str], *, capital: bool) -> list[str]:
+    """Return each key as it is written, with the space before it."""
+    first, *rest = (key if key[0] == " " or key in MARKS else " " + key for key in keys)
+    return [first[1:2].upper() + first[2:] if capital else first[1:], *rest]
+
+
+def spans(sentence: Sentence) -> Iterator[tuple[int, int]]:
+    """Yield where each slot is in the normal form."""
+    if sentence.slots:
+        written = pieces(sentence.keys, capital=sentence.capital)
+        ends = list(accumulate(map(len, written), initial=sentence.start))
+        for first, last, _, _ in sentence.slots:
+            yield ends[first] + (first < last and written[first][0] == " "), ends[last]
 
 
 @cache

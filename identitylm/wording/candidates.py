@@ -63,6 +63,17 @@ class Reading:
             if candidate.last < end and (not candidate.mark or candidate.first == marked[0].first)
         ]
 
+    def may_replace(self, start: int, end: int) -> bool:
+        return not _LAYOUT.search(self.text, start, end) and self.protection.allows(start, end)
+
+    def welcomes(self, words: Iterable[str], keys: Phrase, first: int, last: int) -> bool:
+        """Tell whether words, in place of keys[first:last], are the writer's kind and no echo."""
+        new = set(words) - set(keys[first:last])
+        nearby = keys[max(first - _ECHO_DISTANCE, 0) : last + _ECHO_DISTANCE]
+        return self.style.suits(new) and not any(
+            word.isalpha() and word in nearby for word in new - self.lexicon.words("@small")
+        )
+
     def _rewrites(self, sentence: Sentence) -> Iterator[Candidate]:
         for first, last, rule in self.lexicon.find(sentence):
             for target in rule.targets:
@@ -73,17 +84,13 @@ class Reading:
     def _candidate(
         self, sentence: Sentence, first: int, last: int, words: Phrase, rule: Rule
     ) -> Candidate | None:
-        keys = sentence.keys
-        new = set(words) - set(keys[first:last])
-        nearby = keys[max(first - _ECHO_DISTANCE, 0) : last + _ECHO_DISTANCE]
-        echoes = any(
-            word.isalpha() and word in nearby for word in new - self.lexicon.words("@small")
-        )
-        if echoes or not self.style.suits(new) or _is_squeezed(sentence, first, last):
+        if not self.welcomes(words, sentence.keys, first, last) or _is_squeezed(
+            sentence, first, last
+        ):
             return None
         start, end, after = self._typed(sentence, first, last, words)
         before = self.text[start:end]
-        if _LAYOUT.search(before) or not self.protection.allows(start, end):
+        if not self.may_replace(start, end):
             return None
         lead, tail = self.text[max(start - 9, 0) : start], self.text[end : end + 9] + " x"
         if len(unit_spans(lead + before + tail)) != len(unit_spans(lead + after + tail)):
@@ -121,6 +128,10 @@ class Reading:
         return tokens[first - 1].end, end, new_space + after
 
 
+def article_for(word: str) -> str:
+    return "an" if _VOWEL_SOUND.match(word) else "a"
+
+
 def _is_squeezed(sentence: Sentence, first: int, last: int) -> bool:
     """Tell whether a word at either edge follows a mark with no space, as in "(please"."""
     tokens = sentence.tokens
@@ -149,7 +160,7 @@ def _smallest_change(
         # The capital moves to another word.
         return 0, last + 1, (*words, keys[last])
     if first > 0 and keys[first - 1] in ("a", "an") and (sequel := words or keys[last:]):
-        article = "an" if _VOWEL_SOUND.match(sequel[0]) else "a"
+        article = article_for(sequel[0])
         if article != keys[first - 1]:
             return first - 1, last, (article, *words)
     return first, last, words

@@ -4,13 +4,12 @@ import secrets
 from dataclasses import dataclass
 from itertools import product
 
+from identitylm.schemes.public import ALPHABET
 from identitylm.text.standard import INVISIBLE, SPACES
 from identitylm.wording.padding import Padding, line_break
 
 LABEL = "Signature code:"
-# Crockford's alphabet, which has no two characters that are taken for each other.
-_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-_ENDINGS = ["".join(pair) for pair in product(_ALPHABET, repeat=2)]
+_ENDINGS = ["".join(pair) for pair in product(ALPHABET, repeat=2)]
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class _Group:
     def __init__(self, length: int, separator: str) -> None:
         self._stem_length = length - 2
         self._separator = separator
-        self._stems = len(_ALPHABET) ** self._stem_length
+        self._stems = len(ALPHABET) ** self._stem_length
         self._first = secrets.randbelow(self._stems)
         self.count = self._stems * len(_ENDINGS)
         self.highest_cost = self._stems - 1
@@ -38,7 +37,7 @@ class _Group:
         if cost > self.highest_cost:
             return []
         number = self._first + cost
-        stem = "".join(_ALPHABET[number >> 5 * place & 31] for place in range(self._stem_length))
+        stem = "".join(ALPHABET[number >> 5 * place & 31] for place in range(self._stem_length))
         return [f" {stem}{ending}{self._separator}" for ending in _ENDINGS]
 
 

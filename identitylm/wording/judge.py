@@ -1,7 +1,5 @@
 """The judge of edits: a language model's signals, weighed by a small fitted classifier."""
 
-import json
-import math
 import os
 from collections.abc import Sequence
 from functools import cache
@@ -10,13 +8,15 @@ from identitylm.errors import ModelError
 from identitylm.models import needing_extra
 from identitylm.text.edits import Edit, apply
 from identitylm.text.standard import normal_form
-from identitylm.wording.lexicon import DATA, english
+from identitylm.wording.lexicon import english
 from identitylm.wording.sentences import split_words
 from identitylm.wording.signals import Signals
+from identitylm.wording.weights import Weights
 
 MODEL = "HuggingFaceTB/SmolLM2-360M"
 REVISION = "f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
-WEIGHTS_FILE = DATA / "judge.json"
+MODELS = ((MODEL, REVISION),)
+"""All that signing may download."""
 # Two edits clash if together they lose this many nats more than they do apart.
 _CLASH = 1.5
 # An edit that costs the next token this many nats has broken its sentence. The rules let so few of
@@ -51,10 +51,6 @@ class Judge:
     """Loads the model from `folder` or IDENTITYLM_MODEL, and otherwise from Hugging Face."""
 
     def __init__(self, folder: str | None = None, device: str | None = None) -> None:
-        fitted = json.loads(WEIGHTS_FILE.read_text())
-        self._weights: dict[str, float] = fitted["weights"]
-        self._bias: float = fitted["bias"]
-        self.highest_risk: float = fitted["highest_risk"]
         folder = folder or os.environ.get("IDENTITYLM_MODEL")
         if folder and not os.path.isdir(folder):  # noqa: PTH112 (Path raises on odd names)
             raise ModelError(
@@ -68,10 +64,11 @@ class Judge:
         except ModelError as error:
             raise ModelError(str(error), f"{error.hint}, or sign with --pad code") from error
 
-    def risks(self, text: str, edits: Sequence[Edit]) -> list[float]:
+    def risks(self, text: str, edits: Sequence[Edit], weights: Weights) -> list[float]:
         """Estimate for each edit the chance that a reader finds fault with it."""
         signals = self.scorer.signals(text, edits)
-        return [self._risk(features(text, *pair)) for pair in zip(edits, signals, strict=True)]
+        found = (features(text, *pair) for pair in zip(edits, signals, strict=True))
+        return [1 if each["next_loss"] > _BROKEN else weights.risk(each) for each in found]
 
     def agree(self, text: str, pairs: Sequence[tuple[Edit, Edit]]) -> list[bool]:
         """Tell for each two edits side by side whether they read as well together as apart."""
@@ -80,14 +77,6 @@ class Judge:
         signals = self.scorer.signals(text, edits)
         gain = {edit: own.gain for edit, own in zip(edits, signals, strict=True)}
         return [gain[joined[a, b]] > gain[a] + gain[b] - _CLASH for a, b in pairs]
-
-    def _risk(self, found: dict[str, float]) -> float:
-        if found["next_loss"] > _BROKEN:
-            return 1
-        score = self._bias + sum(
-            self._weights.get(name, 0) * value for name, value in found.items()
-        )
-        return (1 + math.tanh(score / 2)) / 2
 
 
 def _joined(text: str, left: Edit, right: Edit) -> Edit:

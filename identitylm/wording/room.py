@@ -8,10 +8,9 @@ from itertools import product
 from identitylm.text.edits import Edit
 from identitylm.wording.candidates import Candidate, Reading
 from identitylm.wording.choices import Option, bits
-from identitylm.wording.judge import Judge, default_judge
+from identitylm.wording.judge import Judge
+from identitylm.wording.weights import EDIT_COST, SEEN_COST, weights
 
-# An edit costs this much, and the riskiest that the judge lets pass twice as much.
-_EDIT_COST = 8
 _BATCH = 120
 # Where two edits meet, this many of the safest on each side are judged together.
 _NEIGHBOURS = 3
@@ -20,21 +19,20 @@ _NEIGHBOURS = 3
 class Room:
     """The model reads a text only as far as its room is asked for."""
 
-    def __init__(self, reading: Reading, judge: Judge | None) -> None:
-        self._reading = reading
-        self._judge = judge
+    def __init__(
+        self, reading: Reading, judge: Callable[[], Judge], progress: Callable[[str, float], None]
+    ) -> None:
+        self._reading, self._judge, self._progress = reading, judge, progress
         self._unjudged = self._batches()
         self.options: list[Option] = []
 
-    def fill(self, wanted_bits: float, progress: Callable[[str, float], None]) -> None:
+    def fill(self, wanted_bits: float) -> None:
         held = bits(self.options)
         while held < wanted_bits and (batch := next(self._unjudged, None)):
-            if self._judge is None:
-                progress("loading", 0)
-                self._judge = default_judge()
+            judge = self._judge()
             read = batch[0].edit.start / len(self._reading.text)
-            progress("judging", max(read, held / wanted_bits))
-            accepted = self._accepted(self._judge, batch)
+            self._progress("judging", max(read, held / wanted_bits))
+            accepted = self._accepted(judge, batch)
             self.options += accepted
             held += bits(accepted)
 
@@ -47,20 +45,19 @@ class Room:
         ]
 
     def prefer(self, edits: Iterable[Edit]) -> None:
-        """Make edits cheaper that the writer has seen and let stand, so that fewer are new."""
         seen = set(edits)
         self.options = [
-            replace(option, cost=_EDIT_COST // 2) if seen.issuperset(option.edits) else option
+            replace(option, cost=SEEN_COST) if seen.issuperset(option.edits) else option
             for option in self.options
         ]
 
     def _accepted(self, judge: Judge, batch: list[Candidate]) -> list[Option]:
-        text = self._reading.text
-        risks = judge.risks(text, [candidate.edit for candidate in batch])
+        text, fitted = self._reading.text, weights("lexicon")
+        risks = judge.risks(text, [candidate.edit for candidate in batch], fitted)
         singles = [
-            Option.of(each, round(_EDIT_COST * (len(each.edits) + risk / judge.highest_risk)))
+            Option.of(each, fitted.cost(risk) + EDIT_COST * bool(each.mark))
             for each, risk in zip(batch, risks, strict=True)
-            if risk <= judge.highest_risk
+            if risk <= fitted.highest_risk
         ]
         pairs = list(_neighbours(singles))
         agreed = judge.agree(text, [(left.edits[0], right.edits[0]) for left, right in pairs])

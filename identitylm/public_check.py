@@ -1,0 +1,48 @@
+"""Looking for a public signature in a message: offline, in a directory's client, or in its API."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from identitylm.keys.bundle import PublicKey
+from identitylm.schemes import public
+from identitylm.text import classes
+from identitylm.text.offsets import Offsets
+from identitylm.text.standard import normal_form
+from identitylm.verdicts import Finding, Match, Reason
+
+# Slots are slow to read, so only the likeliest ranges of a long text are tried for them.
+_MOST_TRIES, _MOST_CHARACTERS = 16, 4_000_000
+
+
+class PublicCheck:
+    """Serves one message. Call it with each try; `found` is then what the last one matched."""
+
+    def __init__(self, keys: Iterable[PublicKey], context: str) -> None:
+        self._keys, self._context = list(keys), context
+        self._tries, self._characters = _MOST_TRIES, _MOST_CHARACTERS
+        self.found: public.Found | None = None
+
+    def __call__(self, text: str) -> bool:
+        normal = normal_form(text)
+        self.found = public.find_exact(normal, self._keys, self._context)
+        affordable = self._tries > 0 and self._characters > 0
+        if not self.found and affordable and public.is_long_enough(normal):
+            self._tries, self._characters = self._tries - 1, self._characters - len(normal)
+            self.found = public.find_canonical(normal, self._keys, self._context)
+        return self.found is not None
+
+    def qualified(self, match: Match) -> Match:
+        """Add to a match what its signature leaves open."""
+        if self.found is None:
+            return match
+        match = replace(match, suite=self.found.suite.name, level=self.found.suite.bits)
+        if self.found.form == "exact" or not match.text:
+            return match
+        offsets = Offsets(match.text)
+        slots = tuple(
+            (offsets.raw(start), offsets.raw(end))
+            for sentence in self.found.sentences
+            for start, end in classes.spans(sentence)
+        )
+        swappable = Finding(Reason.SWAPPABLE, detail=f"{len(slots):,}")
+        return replace(match, findings=(*match.findings, swappable), slots=slots)

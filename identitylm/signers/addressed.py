@@ -1,0 +1,94 @@
+"""Signing for one key: edits first, then courtesy sentences, then the code."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+
+from identitylm.errors import ConflictError, InputError, NoRoomError
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.home import Identity
+from identitylm.proposals import Layout, Proposal
+from identitylm.schemes import addressed
+from identitylm.signers.job import Job
+from identitylm.text.edits import Edit
+from identitylm.wording import code, courtesy
+from identitylm.wording.choices import Option
+from identitylm.wording.padding import Padding
+from identitylm.wording.room import Room
+
+# Room beyond this many times the level would save less than one edit for each doubling.
+_AMPLE = 4
+
+
+class AddressedSigner:
+    def __init__(self, job: Job, signer: Identity, to: PublicKey, level: int, context: str) -> None:
+        if (state := signer.contacts.state(to)) != "active":
+            raise InputError(
+                f"the key that you have for {to.address} is {state}", "ask them for a new one"
+            )
+        self._job, self.level, self._journal = job, level, signer.journal
+        self._text = job.outgoing.text
+        self._channel = addressed.Channel.for_signing(signer.key, to, context)
+        self._rejected_topics: set[str] = set()
+        self._topics: tuple[frozenset[str], ...] = ()
+
+    def propose(self) -> Proposal:
+        if self._is_signed_already():
+            return Proposal(self._text, (), ())
+        searching = partial(self._job.progress, "searching")
+        for layout in self._layouts():
+            if proposal := layout.solve(self._channel, self.level, self._journal, searching):
+                self._topics = layout.padding.topics if layout.padding else ()
+                return proposal
+        raise self._no_room()
+
+    def reject(self, proposal: Proposal, changes: Sequence[Edit]) -> None:
+        for change in changes:
+            if change.kind == "code":
+                self._rejected_topics.add("code")
+            elif change.kind == "courtesy":
+                self._rejected_topics |= self._topics[proposal.added.index(change)]
+            else:
+                self._room.forbid(change)
+        if proposal.edits:
+            self._room.prefer(proposal.edits)
+
+    def is_valid(self, text: str) -> bool:
+        return self._channel.is_valid(addressed.digests(text), self.level)
+
+    def record(self, text: str) -> None:
+        if not self._journal.record(self._channel.journal_pair(addressed.digests(text))):
+            raise ConflictError(
+                "a nearly identical text was signed in the meantime", "sign this one again"
+            )
+
+    def _is_signed_already(self) -> bool:
+        own = self._job.outgoing.own
+        return self.is_valid(own) and self._journal.allows(
+            self._channel.journal_pair(addressed.digests(own))
+        )
+
+    @cached_property
+    def _room(self) -> Room:
+        return Room(self._job.reading, self._job.judge, self._job.progress)
+
+    def _layouts(self) -> Iterator[Layout]:
+        job = self._job
+        if job.edits_words(lambda: self._room.fill(_AMPLE * self.level)):
+            yield self._layout(self._room.options)
+            for padding in courtesy.paddings(job.reading) if job.pad == "auto" else ():
+                if all(map(self._rejected_topics.isdisjoint, padding.topics)):
+                    yield self._layout(self._room.options, padding)
+        if job.pad != "none" and "code" not in self._rejected_topics:
+            yield self._layout([], code.padding(self._text, self.level))
+
+    def _layout(self, options: list[Option], padding: Padding | None = None) -> Layout:
+        return Layout(self._text, self._job.outgoing.start, options, padding)
+
+    def _no_room(self) -> NoRoomError:
+        options = [] if self._job.pad == "code" else self._room.options
+        held = self._layout(options).usable_bits(self.level)
+        # At exactly the level's bits one search in three fails, so some are always missing.
+        missing = max(math.ceil(self.level - held), 1)
+        more = ["use a lower --bits"] if self.level > addressed.DEFAULT_LEVEL else []
+        return self._job.no_room(held, self.level, missing, 7 * missing, more)
