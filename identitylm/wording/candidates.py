@@ -77,12 +77,13 @@ class Reading:
     def _rewrites(self, sentence: Sentence) -> Iterator[Candidate]:
         for first, last, rule in self.lexicon.find(sentence):
             for target in rule.targets:
-                change = _smallest_change(sentence.keys, first, last, target)
-                if change and (candidate := self._candidate(sentence, *change, rule)):
-                    yield candidate
+                change = smallest_change(sentence.keys, first, last, target)
+                found = change and self.candidate(sentence, *change, rule.kind, rule.origin)
+                if found and (marked := self._with_mark(found, sentence, rule)):
+                    yield marked
 
-    def _candidate(
-        self, sentence: Sentence, first: int, last: int, words: Phrase, rule: Rule
+    def candidate(
+        self, sentence: Sentence, first: int, last: int, words: Phrase, kind: str, origin: str = ""
     ) -> Candidate | None:
         if not self.welcomes(words, sentence.keys, first, last) or _is_squeezed(
             sentence, first, last
@@ -95,13 +96,12 @@ class Reading:
         lead, tail = self.text[max(start - 9, 0) : start], self.text[end : end + 9] + " x"
         if len(unit_spans(lead + before + tail)) != len(unit_spans(lead + after + tail)):
             return None
-        edit = Edit(start, end, before, after, rule.kind)
-        candidate = Candidate(edit, sentence.offset + first, sentence.offset + last, rule.origin)
-        return self._with_mark(candidate, sentence, rule) if rule.mark else candidate
+        edit = Edit(start, end, before, after, kind)
+        return Candidate(edit, sentence.offset + first, sentence.offset + last, origin)
 
     def _with_mark(self, candidate: Candidate, sentence: Sentence, rule: Rule) -> Candidate | None:
         old = sentence.tokens[-1]
-        if old.text == rule.mark:
+        if rule.mark in ("", old.text):
             return candidate
         # The full stop of "Inc." cannot go, and both edits must fall in one unit.
         whole = self.text[candidate.edit.end : old.end]
@@ -142,7 +142,7 @@ def _is_squeezed(sentence: Sentence, first: int, last: int) -> bool:
     )
 
 
-def _smallest_change(
+def smallest_change(
     keys: Phrase, first: int, last: int, words: Phrase
 ) -> tuple[int, int, Phrase] | None:
     """Narrow a replacement to the tokens that differ, then take in those that must agree."""

@@ -65,8 +65,12 @@ class BeamSearch:
         width: int,
         steps: int,
         keep: int = 1,
+        floor: float = -inf,
     ) -> list[list[Hypothesis]]:
-        """Return each search's `keep` best hypotheses that finish within `steps`, best first."""
+        """Return each search's `keep` best hypotheses that finish within `steps`, best first.
+
+        A beam whose score falls to `floor` is given up.
+        """
         if not prompts:
             return []
         forks = [prompt.forks or [len(prompt.tokens)] for prompt in prompts]
@@ -90,7 +94,7 @@ class BeamSearch:
             if step == steps - 1:
                 break
             chosen, parents = offer.best(width, finished=False)
-            alive = chosen.scores > done.scores[:, -1:]
+            alive = chosen.scores > done.scores[:, -1:].clamp(min=floor)
             chosen = replace(chosen, scores=torch.where(alive, chosen.scores, -inf))
             look = (step + 1) % self._look_every == 0
             # Between looks, every beam of the searches that were alive at the last one is run.
@@ -114,7 +118,7 @@ class BeamSearch:
             cells = Grid.of(owners[searches], len(prompts), height)
             tree.branch(parents if step else rows[parents], alive, cells, look=look)
             logits = predict(tokens, None)
-        return _hypotheses(done)
+        return _hypotheses(done, floor)
 
     def _check(self, prompts: Sequence[Prompt], forks: list[Sequence[int]], *sizes: int) -> None:
         if min(sizes) < 1:
@@ -196,13 +200,13 @@ def _each(change: Callable[..., Tensor], *tables: State) -> State:
     return cast(State, replace(cast(Any, tables[0]), **fields))
 
 
-def _hypotheses(done: _Paths) -> list[list[Hypothesis]]:
+def _hypotheses(done: _Paths, floor: float) -> list[list[Hypothesis]]:
     fields = (done.tokens.tolist(), done.log_probabilities.tolist(), done.scores.tolist())
     return [
         [
             Hypothesis(tuple(token for token in tokens if token >= 0), log_probability, score)
             for tokens, log_probability, score in zip(*search, strict=True)
-            if score > -inf
+            if score > floor
         ]
         for search in zip(*fields, strict=True)
     ]

@@ -1,0 +1,43 @@
+"""Whether each of two wordings follows from the other, by a model trained to tell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from identitylm.models import load_model, load_tokenizer
+
+_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Inference:
+    entailment: float
+    contradiction: float
+    """Both are log-odds."""
+    state: Sequence[float]
+    """What the model made of the pair, for the judge to weigh."""
+
+
+class Entailment:
+    def __init__(self, name: str, revision: str | None, device: str | None = None) -> None:
+        self._tokenizer = load_tokenizer(name, revision)
+        self._model = load_model(name, revision, device, classifier=True)
+
+    @torch.inference_mode()
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        """Each pair is a premise and what may follow from it."""
+        config, encoded = self._model.config, self._tokenizer.encode_batch(list(pairs))
+        order = sorted(range(len(pairs)), key=lambda n: len(encoded[n]))
+        labels = [config.label2id[name] for name in ("entailment", "contradiction")]
+        found = {}
+        for first in range(0, len(order), _BATCH):
+            batch = order[first : first + _BATCH]
+            rows = [torch.tensor(encoded[n].ids) for n in batch]
+            tokens = pad_sequence(rows, True, config.pad_token_id).to(self._model.device)
+            states = self._model.base_model(tokens, tokens != config.pad_token_id)[0]
+            odds = self._model.classifier(states).float().softmax(1)[:, labels].logit(1e-6)
+            for n, own, state in zip(batch, odds.tolist(), states[:, 0].tolist(), strict=True):
+                found[n] = Inference(own[0], own[1], state)
+        return [found[n] for n in range(len(pairs))]
