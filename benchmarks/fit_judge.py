@@ -4,7 +4,7 @@ import json
 import pickle
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 import numpy as np
@@ -15,33 +15,51 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks import sheets
 from benchmarks.corpus import read_corpus
-from identitylm import Edit, Judge
-from identitylm.wording.judge import features
-from identitylm.wording.signals import Signals
-from identitylm.wording.weights import weights_file
+from identitylm import Edit
+from identitylm.outgoing import Outgoing
+from identitylm.wording.judge import default_judge, features
+from identitylm.wording.weights import Source, weights_file
 
 # How much each fault counts against an edit, where a sound edit counts 1 for it.
 GRAVITY = {"stiff": 0.15, "shade": 0.3, "unnatural": 1, "meaning": 3, "fact": 6}
 LEAST_SEEN = 2
+Features = dict[str, float]
 
 
 def measured(
-    texts: list[str], items: list[sheets.Item], cache: Path
-) -> dict[tuple[int, Edit], Signals]:
-    known: dict[tuple[int, Edit], Signals] = (
+    source: Source, texts: list[str], items: list[sheets.Item], cache: Path
+) -> dict[tuple[int, Edit], Features]:
+    known: dict[tuple[int, Edit], Features] = (
         pickle.loads(cache.read_bytes()) if cache.exists() else {}
     )
     wanted = defaultdict(list)
     for item in items:
         if (item.mail, item.edits[0]) not in known:
             wanted[item.mail].append(item.edits[0])
+    for mail, edits in wanted.items():
+        found = (_of_rewrites if source == "rewrites" else _of_edits)(texts[mail], edits)
+        known.update(((mail, edit), found.get(edit, {})) for edit in edits)
     if wanted:
-        scorer = Judge().scorer
-        for mail, edits in wanted.items():
-            signals = scorer.signals(texts[mail], edits)
-            known.update(((mail, edit), own) for edit, own in zip(edits, signals, strict=True))
         cache.write_bytes(pickle.dumps(known))
     return known
+
+
+def _of_edits(text: str, edits: list[Edit]) -> dict[Edit, Features]:
+    signals = default_judge().scorer.signals(text, edits)
+    return {edit: features(text, edit, own) for edit, own in zip(edits, signals, strict=True)}
+
+
+def _of_rewrites(text: str, edits: list[Edit]) -> dict[Edit, Features]:
+    """The paraphraser's own opinion is a feature, so it must offer each edit again."""
+    reading, rewriter = Outgoing(text).reading(()), default_judge().rewriter
+    sentences = [
+        sentence
+        for sentence in reading.sentences
+        if any(sentence.tokens[0].start <= edit.start < sentence.tokens[-1].end for edit in edits)
+    ]
+    offers = [each for each in rewriter.offers(reading, sentences) if each.candidate.edit in edits]
+    evidence = rewriter.evidence(reading, offers)
+    return {offer.candidate.edit: own for offer, own in zip(offers, evidence, strict=True)}
 
 
 def fit(x: Any, gravity: NDArray[np.float64]) -> Any:
@@ -53,21 +71,23 @@ def fit(x: Any, gravity: NDArray[np.float64]) -> Any:
 
 
 @click.command(help=__doc__)
+@click.argument("source", type=click.Choice(get_args(Source)))
 @click.argument("corpus", type=Path)
 @click.argument("cache", type=Path)
 @click.option("--highest-risk", default=0.25, help="The risk above which an edit is dropped.")
-def main(corpus: Path, cache: Path, highest_risk: float) -> None:
-    texts, items = read_corpus(corpus), sheets.load(sheets.LABELS / "training.jsonl")
-    signals = measured(texts, items, cache)
-    rows = [features(texts[i.mail], i.edits[0], signals[i.mail, i.edits[0]]) for i in items]
+def main(source: Source, corpus: Path, cache: Path, highest_risk: float) -> None:
+    texts, items = read_corpus(corpus), sheets.load(sheets.LABELS / f"training-{source}.jsonl")
+    known = measured(source, texts, items, cache)
+    items = [item for item in items if known[item.mail, item.edits[0]]]
+    rows = [known[item.mail, item.edits[0]] for item in items]
     seen = Counter(name for row in rows for name in row)
     vectors = DictVectorizer()
     x = vectors.fit_transform({n: v for n, v in r.items() if seen[n] >= LEAST_SEEN} for r in rows)
     gravity = np.array([max(GRAVITY.get(f, 0) for f in item.label.split()) for item in items])
 
     held_out = np.zeros(len(items))
-    for known, unseen in GroupKFold(10).split(x, groups=[item.mail for item in items]):
-        held_out[unseen] = fit(x[known], gravity[known]).predict_proba(x[unseen])[:, 1]
+    for seen_rows, unseen in GroupKFold(10).split(x, groups=[item.mail for item in items]):
+        held_out[unseen] = fit(x[seen_rows], gravity[seen_rows]).predict_proba(x[unseen])[:, 1]
     for risk in (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 1):
         kept = [item.label for item, own in zip(items, held_out, strict=True) if own <= risk]
         shares = (f"{f} {sum(f in label for label in kept) / len(kept):.2%}" for f in GRAVITY)
@@ -80,7 +100,7 @@ def main(corpus: Path, cache: Path, highest_risk: float) -> None:
         "highest_risk": highest_risk,
         "weights": weights,
     }
-    weights_file("lexicon").write_text(json.dumps(fitted, indent=0) + "\n")
+    weights_file(source).write_text(json.dumps(fitted, indent=0) + "\n")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ class Check:
                         return answer
         if message:
             self.public = answers.public_verdict(stored.history, message, self.context)
-        if self.public:
+        if self.public is not None:
             return wire.Answer("nothing")
         if not stored.history.settings.check_wording:
             return wire.Answer("wording-off")

@@ -58,9 +58,10 @@ def ask(service: Service, question: wire.Question, caller: Caller) -> Reply:
                 yield found
 
     answer = check.run(digests(), message)
-    verdict = check.public or answers.verdict(
-        address, check.history, answer, message, texts[answer.index] if texts else ""
-    )
+    if (verdict := check.public) is None:
+        verdict = answers.verdict(
+            address, check.history, answer, message, texts[answer.index] if texts else ""
+        )
     warnings = senders.findings(message, address, {})
     return Reply(replace(verdict, findings=(*warnings, *verdict.findings)), answer, message, None)
 

@@ -14,6 +14,7 @@ from identitylm.keys import armor
 from identitylm.keys.sealed import Sealed
 from identitylm.schemes import addressed
 from identitylm.text.standard import units
+from spec import public_vectors
 
 Case = dict[str, object]
 PASSPHRASE = "caf\u00e9 table lantern"
@@ -243,6 +244,8 @@ def main(folder: Path) -> None:
     write("addressed.json", {"keys": keys, "worked_example": example, "cases": cases})
     write("keys.json", {"cases": list(key_cases(homes["sam"], sam, dana, folder / "backup"))})
     write("words-1.json", {"cases": [{"name": n, "text": t, "units": u} for n, t, u in WORDS]})
+    write("public.json", public_vectors.public(sam, people["eve"]))
+    write("classes-1.json", public_vectors.slots())
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from pathlib import Path
 
@@ -5,12 +6,16 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 from identitylm import DamagedKeyError, Home, PassphraseError, PublicKey
+from identitylm.public_check import PublicCheck
 from identitylm.schemes import addressed
+from identitylm.schemes.public import Carrier
+from identitylm.text import classes
 from identitylm.text.standard import units
 
 VECTORS = Path(__file__).parent.parent / "spec" / "vectors"
-WORDS, KEYS, ADDRESSED = (
-    json.loads((VECTORS / f"{name}.json").read_text()) for name in ("words-1", "keys", "addressed")
+WORDS, KEYS, ADDRESSED, CLASSES, PUBLIC = (
+    json.loads((VECTORS / f"{name}.json").read_text())
+    for name in ("words-1", "keys", "addressed", "classes-1", "public")
 )
 
 
@@ -62,3 +67,26 @@ def test_the_worked_example():
     assert [channel.share(*pair).hex() for pair in enumerate(digests)] == example["P"]
     tags = channel.journal_pair(digests)
     assert [tag.hex() for tag in tags] == example["journal tags"]
+
+
+def test_the_classes_are_frozen():
+    assert hashlib.sha256(classes.DATA.read_bytes()).hexdigest() == CLASSES["classes_sha256"]
+
+
+@cases(CLASSES)
+def test_classes(case):
+    carrier, marked = Carrier(case["text"]), case["text"]
+    spans = [span for sentence in carrier.sentences for span in classes.spans(sentence)]
+    for start, end in reversed(spans):
+        marked = f"{marked[:start]}⟦{marked[start:end]}⟧{marked[end:]}"
+    assert marked == case["marked"]
+    assert carrier.digest == hashlib.sha256(case["canonical"].encode()).digest()
+    assert [slot.choice for slot in carrier.slots] == case["choices"]
+
+
+@cases(PUBLIC)
+def test_public(case):
+    key = PublicKey.from_text(PUBLIC["keys"][case["signer"]]["public"])
+    check = PublicCheck([key], case["context"])
+    form = check(case["text"]) and check.found.form
+    assert {False: "unsigned", "exact": "signed", "canonical": "equivalent"}[form] == case["result"]

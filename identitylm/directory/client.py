@@ -149,14 +149,14 @@ class Directory:
             history = self.look_up(address) if is_address(address) else None
         files = covers.of_files(cover)
         public = answers.public_verdict(history, message, context, files) if history else None
-        if public and public.status in PASSED:
+        if public is not None and public.status in PASSED:
             return public, ""
         tries = dict(_tries(message))
         answer = wire.Answer("nothing" if history else "no-key")
         if history and tries:
             answer = self._ask(history, list(tries.values()), context)
         text = list(tries)[answer.index] if answers.is_found(answer) else ""
-        if public and not text:
+        if public is not None and not text:
             return public, ""
         return answers.verdict(address, history, answer, message, text, files), text
 

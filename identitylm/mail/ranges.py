@@ -12,7 +12,7 @@ from identitylm.text.standard import is_blank
 _OWN_PLACES, _QUOTED_PLACES = 8, 4
 _GREETING = re.compile(r"(?i:hi|hello|hey|dear|good \w+)\b.{0,40}|.{1,30},")
 _CLOSING = re.compile(r".{1,24},|(?i:thanks|thank you|cheers|.{0,8}regards)[.!]?")
-_CODE = re.compile(r"(?:^| )/ [0-9A-Z]{3,5}$|^[0-9A-Z]{3,5}$")
+_CODE = re.compile(r"(?:^| )/ [0-9A-Z]{3,5}$|^[0-9A-Z]{2,5}$|[0-9A-Z]{3} [0-9A-Z]{2,5}$")
 _FOOTER = re.compile(
     r"(?i)^(?:[-_=*]{2,}|sent from|get outlook|disclaimer|notice)|confidential|unsubscribe"
     r"|intended (?:only |solely )?for|mailing list|virus"

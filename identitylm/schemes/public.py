@@ -21,8 +21,7 @@ Form = Literal["canonical", "exact"]
 LABEL = "Public signature:"
 # Crockford's alphabet, which has no two characters that are taken for each other.
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-_GROUP = 5
-_GROUPS = re.compile(f"(?: [{ALPHABET}]{{{_GROUP}}})+")
+_CODE = re.compile(f"[ {ALPHABET}]{{1,500}}")
 _BAND, _LEAD = 40, 8
 _FEWEST_SPACES = 500
 _GOLDEN = 0x9E3779B9
@@ -46,7 +45,8 @@ class Found:
 def message(suite: Suite, form: Form, key: PublicKey, context: str, digest: bytes) -> bytes:
     check_encodable(context, "context")
     names = (standard.NAME, "public", suite.name, form, classes.NAME * (form == "canonical"))
-    return frame(PROTOCOL, *(name.encode() for name in names), key.digest, context.encode(), digest)
+    bound = key.digest, standard.normal_form(context).encode(), digest
+    return frame(PROTOCOL, *(name.encode() for name in names), *bound)
 
 
 # The exact form: a code at the end carries the signature.
@@ -56,26 +56,27 @@ def code(suite: Suite, key: SecretKey, context: str, text: str) -> list[str]:
     """Return the groups to write after a text that ends in the label."""
     digest = hashlib.sha256(standard.normal_form(text).encode()).digest()
     value = suite.sign(key, message(suite, "exact", key.public, context, digest))
-    places = reversed(range(_GROUP * _group_count(suite)))
-    return re.findall("." * _GROUP, "".join(ALPHABET[value >> 5 * place & 31] for place in places))
+    return groups(suite, value)
 
 
 def find_exact(normal: str, keys: Iterable[PublicKey], context: str) -> Found | None:
     head, label, tail = normal.rpartition(LABEL)
-    if not label or not _GROUPS.fullmatch(tail):
+    if not label or not _CODE.fullmatch(tail):
         return None
+    value = reduce(lambda n, c: 32 * n + ALPHABET.index(c), tail.replace(" ", ""), 0)
     for suite in SUITES.values():
-        if tail.count(" ") == _group_count(suite):
-            value = reduce(lambda n, c: 32 * n + ALPHABET.index(c), tail.replace(" ", ""), 0)
+        # There is one way to write a signature, so that its code holds no word of anyone else's.
+        if value >> suite.bits == 0 and tail.split(" ") == ["", *groups(suite, value)]:
             digest = hashlib.sha256((head + label).encode()).digest()
             claims = {key: message(suite, "exact", key, context, digest) for key in keys}
-            if value >> suite.bits == 0 and (signer := suite.signer([value], claims)):
+            if signer := suite.signer([value], claims):
                 return Found(signer, suite, "exact")
     return None
 
 
-def _group_count(suite: Suite) -> int:
-    return -(-suite.bits // (5 * _GROUP))
+def groups(suite: Suite, value: int) -> list[str]:
+    digits = (ALPHABET[value >> place & 31] for place in range(0, suite.bits, 5))
+    return re.findall(".{1,5}", "".join(digits)[::-1])
 
 
 # The canonical form: the choices in the slots carry it.

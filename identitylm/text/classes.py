@@ -21,14 +21,16 @@ NAME = "classes-1"
 DATA = Path(__file__).with_name(f"{NAME}.txt")
 MARKS = ',;:.!?")'
 
-# One that is never closed runs to the end of the text.
+# One that is never closed runs to the end of the text, but for a lone ' as in 'til.
 _ENCLOSED = re.compile(
     r"""(?=["'`~«\[])(?:"""
-    r'(?<![0-9A-Za-z.,!?])"[^"]*"?'
-    r"|(?<![^ (])'(?=[A-Za-z])(?:[^']|'(?=[A-Za-z]))*+'?"
+    r'(?<![0-9A-Za-z.,!?])"(?:[^"]|(?<= )")*+"?'
+    r"|(?<![^ (])'(?=[A-Za-z])(?:[^']|(?<=[A-Za-z])'(?=[A-Za-z])){1,1000}+'(?![A-Za-z])"
     r"|(```+|~~~+|``?).*?(?:\1|\Z)|«[^»]*»?|\[[^\]]*\]?)"
 )
-_BREAK = re.compile(r"""[.!?]["')]*+ (?=[A-Z])""")
+_BREAK = re.compile(r"""[.!?]["')]*+ (?=[A-Z#*>|-])""")
+# A gap in a condition can cross the whole of such a sentence.
+_LONGEST_SENTENCE = patterns.LONGEST_GAP
 _ENDS = "^", "$"
 _CODE = re.compile(r"[<=>\\{|}]")
 _NAME = re.compile("(?!I$|I')[A-Z]")
@@ -97,7 +99,7 @@ class Classes:
         if not rule.required:
             raise ValueError(f"{rule.origin}: an empty member needs an `if`")
         for condition in rule.required:
-            left, right = patterns.edge(condition.left, -1), patterns.edge(condition.right, 1)
+            left, right = condition.edges
             if left is None and right is None:
                 raise ValueError(f"{rule.origin}: an empty member needs listed words beside it")
             # The side without the commonest words is the quicker to look for.
@@ -128,7 +130,8 @@ class Classes:
         capital = "A" <= text[0] <= "Z"
         if capital and (lowered := text[0].lower() + keys[0][1:]) in self._starters:
             keys[0] = lowered
-        slots = () if _CODE.search(text) else tuple(self._slots(("^", *keys, "$")))
+        fixed = len(keys) > _LONGEST_SENTENCE or _CODE.search(text)
+        slots = () if fixed else tuple(self._slots(("^", *keys, "$")))
         return Sentence(start, capital, tuple(keys), slots)
 
     def _slots(self, framed: Phrase) -> Iterator[Slot]:

@@ -6,6 +6,7 @@ What a pattern matches is frozen with the classes.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 _PIECE = re.compile(r"~?\{|[|}]|[^\s{|}]+")
@@ -17,7 +18,7 @@ _SHAPES = {
 }
 _WORD = re.compile(_SHAPES["*"])
 # "..." looks no further than this, which keeps the time for a text in line with its length.
-_LONGEST_GAP = 40
+LONGEST_GAP = 100
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,30 @@ class Step:
     gap: str = ""
     excluded: "Step | None" = None
 
+    @cached_property
+    def openings(self) -> dict[int, tuple[dict[str, list["Pattern"]], list["Pattern"]]]:
+        """For each direction: the phrases worth trying at each listed key, and at any other."""
+        found = {}
+        for direction in (1, -1):
+            edges = [(phrase, edge(phrase, direction)) for phrase in self.phrases]
+            unlisted = [phrase for phrase, keys in edges if keys is None]
+            listed: dict[str, list[Pattern]] = {}
+            for phrase, keys in edges:
+                for key in keys or ():
+                    listed.setdefault(key, [*unlisted]).append(phrase)
+            found[direction] = listed, unlisted
+        return found
+
 
 Pattern = tuple[Step, ...]
 
 
 def parse(source: str, names: Mapping[str, Step]) -> Pattern:
     """Read a condition's side, such as `{^|,} @subject`."""
-    return (parse_choice(source, names),) if source.strip() else ()
+    if not source.strip():
+        return ()
+    step = parse_choice(source, names)
+    return step.phrases[0] if len(step.phrases) == 1 and not step.words else (step,)
 
 
 def parse_choice(source: str, names: Mapping[str, Step]) -> Step:
@@ -85,33 +103,37 @@ def _step(piece: str, pieces: Iterator[str], names: Mapping[str, Step]) -> Step:
 
 def matches(pattern: Pattern, keys: Sequence[str], position: int, direction: int) -> bool:
     """Tell whether the pattern fits from `position` on: rightwards for 1, leftwards for -1."""
-    return bool(_follow(pattern, keys, {position}, direction))
+    return bool(_follow(pattern, keys, [position], direction))
 
 
-def _follow(pattern: Pattern, keys: Sequence[str], places: set[int], direction: int) -> set[int]:
+def _follow(pattern: Pattern, keys: Sequence[str], places: list[int], direction: int) -> list[int]:
+    """Return each place at which a match from one of `places` can end."""
     for step in pattern[::direction]:
-        places = {end for place in places for end in _take(step, keys, place, direction)}
-        if not places:
-            break
+        ends: list[int] = []
+        for place in places:
+            key = keys[place] if 0 <= place < len(keys) else ""
+            if key in step.words or (step.shape and step.shape.fullmatch(key)):
+                ends.append(place + direction)
+            if step.phrases:
+                listed, unlisted = step.openings[direction]
+                for phrase in listed.get(key, unlisted):
+                    ends += _follow(phrase, keys, [place], direction) if phrase else (place,)
+            elif key and step.gap:
+                ends += _across(step.gap, keys, place, direction)
+            elif key and step.excluded and not _follow((step.excluded,), keys, [place], direction):
+                ends.append(place + direction)
+        if not ends:
+            return ends
+        places = list(set(ends)) if len(ends) > 1 else ends
     return places
 
 
-def _take(step: Step, keys: Sequence[str], place: int, direction: int) -> Iterator[int]:
-    for phrase in step.phrases:
-        yield from _follow(phrase, keys, {place}, direction)
-    if not 0 <= place < len(keys):
-        return
-    if step.gap:
-        for _ in range(_LONGEST_GAP):
-            yield place
-            if keys[place] in ("^", "$") or (step.gap == ".." and not _WORD.match(keys[place])):
-                break
-            place += direction
-    elif step.excluded:
-        if not any(True for _ in _take(step.excluded, keys, place, direction)):
-            yield place + direction
-    elif keys[place] in step.words or (step.shape and step.shape.fullmatch(keys[place])):
-        yield place + direction
+def _across(gap: str, keys: Sequence[str], start: int, direction: int) -> range:
+    end = min(len(keys) - 1, start + LONGEST_GAP) if direction > 0 else max(0, start - LONGEST_GAP)
+    places = range(start, end + direction, direction)
+    if gap == "..":
+        end = next((place for place in places if not _WORD.match(keys[place])), end)
+    return range(start, end + direction, direction)
 
 
 def expand(template: str) -> Iterator[tuple[int, str]]:

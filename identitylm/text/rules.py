@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from identitylm.text import patterns
@@ -21,9 +22,18 @@ class Condition:
 
     def holds(self, framed: Sequence[str], first: int, last: int) -> bool:
         """`framed` is a sentence's keys between ^ and $, so its indices are one higher."""
-        return patterns.matches(self.right, framed, last + 1, 1) and patterns.matches(
-            self.left, framed, first, -1
+        before, after = self.edges
+        return (
+            (before is None or framed[first] in before)
+            and (after is None or framed[last + 1] in after)
+            and patterns.matches(self.right, framed, last + 1, 1)
+            and patterns.matches(self.left, framed, first, -1)
         )
+
+    @cached_property
+    def edges(self) -> tuple[frozenset[str] | None, frozenset[str] | None]:
+        """The keys that can stand directly left and right, where they can be listed."""
+        return patterns.edge(self.left, -1), patterns.edge(self.right, 1)
 
 
 Conditions = tuple[Condition, ...]

@@ -1,6 +1,7 @@
 """The choices in a text's slots that a signer may use: those that fit where they stand."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,12 +14,11 @@ from identitylm.text.offsets import Offsets
 from identitylm.text.standard import normal_form
 from identitylm.wording.candidates import Reading, article_for
 from identitylm.wording.judge import Judge
-from identitylm.wording.weights import SEEN_COST, weights
+from identitylm.wording.weights import EDIT_COST, SEEN_COST, weights
 
 _BATCH = 120
-# Each choice is parsed anew, so a text with no full stops must not count as one sentence.
-_LONGEST_SENTENCE = 200
 _MOST_TOUCHING = 3
+_AFTER_SENTENCE = re.compile(r"\S(?:  ?|\r?\n)\Z")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Swaps:
             self._progress("judging", max(batch[0].edit.start / len(text), held / wanted_bits))
             risks = judge.risks(text, [swap.edit for swap in batch], fitted)
             accepted = (
-                replace(swap, cost=fitted.cost(risk))
+                replace(swap, cost=fitted.cost(risk) + EDIT_COST * _adds_and(swap.edit))
                 for swap, risk in zip(batch, risks, strict=True)
                 if risk <= fitted.highest_risk
             )
@@ -100,7 +100,7 @@ class Swaps:
         """Yield every change of one slot that the rules allow, before the model has a say."""
         first = 0
         for number, sentence in enumerate(self._sentences):
-            if self._reading.style.english and len(sentence.keys) <= _LONGEST_SENTENCE:
+            if self._reading.style.english:
                 for index, slot in enumerate(sentence.slots, first):
                     for choice in range(len(self._classes.members(slot))):
                         if choice != slot.choice and (swap := self._swap(number, {index: choice})):
@@ -169,7 +169,14 @@ class Swaps:
         ):
             return None
         kind = self._classes.rules[next(iter(choices)).number].kind
-        return Edit(start, end, typed, after.replace("'", reading.style.apostrophe), kind)
+        edit = Edit(start, end, typed, after.replace("'", reading.style.apostrophe), kind)
+        follows_on = _AFTER_SENTENCE.search(reading.text, max(start - 4, 0), start)
+        return edit if follows_on or not _adds_and(edit) else None
+
+
+def _adds_and(edit: Edit) -> bool:
+    """Each may read well, and many be a mannerism. None opens a paragraph."""
+    return edit.after.startswith("And ") and not edit.before.startswith(("And ", "But", "Yet"))
 
 
 def _shared(left: Sequence[str], right: Sequence[str]) -> int:

@@ -34,7 +34,9 @@ def is_prose(reading: Reading, sentence: Sentence) -> bool:
     )
 
 
-def offers(reading: Reading, sentences: Sequence[Sentence], model: "Paraphraser") -> Iterator[Offer]:
+def offers(
+    reading: Reading, sentences: Sequence[Sentence], model: "Paraphraser"
+) -> Iterator[Offer]:
     """What the lexicon offers too is left to the lexicon."""
     from identitylm.wording.rewriting.paraphraser import Source
 
