@@ -1,4 +1,4 @@
-"""Reading a corpus: a JSON Lines file with one {"text": ...} for each mail."""
+"""Reading a corpus: a JSON Lines file with one {"text": ...} for each mail, or a folder."""
 
 import json
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ from identitylm.text.edits import Edit, apply
 
 
 def read_corpus(path: Path) -> list[str]:
+    if path.is_dir():
+        return [file.read_text(encoding="utf-8") for file in sorted(path.glob("*.txt"))]
     return [json.loads(line)["text"] for line in path.read_text(encoding="utf-8").splitlines()]
 
 

@@ -5,6 +5,7 @@ import random
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -14,8 +15,12 @@ from benchmarks.emails import read_results
 from benchmarks.sheets import Item
 from identitylm import Edit
 from identitylm.outgoing import Outgoing
+from identitylm.schemes.public import Carrier
 from identitylm.text.edits import apply
-from identitylm.wording.judge import pair_name
+from identitylm.wording.judge import default_judge, pair_name
+from identitylm.wording.rewriting.offers import is_prose
+from identitylm.wording.swaps import Swaps
+from identitylm.wording.weights import Source
 
 
 @click.group(help=__doc__)
@@ -23,21 +28,33 @@ def main() -> None:
     pass
 
 
-def offered(text: str) -> list[tuple[Edit, ...]]:
-    reading = Outgoing(text).reading(keep=())
+def offered(source: Source, text: str) -> list[tuple[Edit, ...]]:
+    outgoing = Outgoing(text)
+    reading = outgoing.reading(keep=())
+    if source == "classes":
+        swaps = Swaps(
+            reading, outgoing.start, Carrier(outgoing.own).sentences, default_judge, print
+        )
+        return [(swap.edit,) for swap in swaps.offered()]
+    if source == "rewrites":
+        # A few sentences of many mails teach more than all of a few.
+        sentences = [each for each in reading.sentences if is_prose(reading, each)][:6]
+        return [o.candidate.edits for o in default_judge().rewriter.offers(reading, sentences)]
     return [each.edits for sentence in reading.sentences for each in reading.candidates(sentence)]
 
 
 @main.command()
+@click.argument("source", type=click.Choice(get_args(Source)))
 @click.argument("corpus", type=Path)
 @click.argument("folder", type=Path)
-@click.option("--first", default=0, help="The first mail to read.")
-@click.option("--mails", default=1000)
+@click.option("--texts", "numbers", default=(0, 1000, 1), help="The first, the end and the step.")
 @click.option("--usual", default=6, help="How often a pair is drawn before it is thinned out.")
-def training(corpus: Path, folder: Path, first: int, mails: int, usual: int) -> None:
-    """Draw from all that the lexicon offers, with frequent pairs thinned out."""
+def training(
+    source: Source, corpus: Path, folder: Path, numbers: tuple[int, int, int], usual: int
+) -> None:
+    """Draw from all that a source offers, with frequent pairs thinned out."""
     texts, draw = read_corpus(corpus), random.Random(0)
-    items = [Item(n, edits) for n in range(first, first + mails) for edits in offered(texts[n])]
+    items = [Item(n, edits) for n in range(*numbers) for edits in offered(source, texts[n])]
     counts = Counter(pair_name(item.edits[0]) for item in items)
     items = [i for i in items if draw.random() ** 2 < usual / counts[pair_name(i.edits[0])]]
     sheets.write_sheets(folder, texts, items, 700)
@@ -51,15 +68,24 @@ def training(corpus: Path, folder: Path, first: int, mails: int, usual: int) -> 
 @click.option("--edits", "count", default=1000)
 def room(corpus: Path, results: Path, folder: Path, count: int) -> None:
     """Draw evenly from all edits that count as room in the RESULTS of `emails`."""
-    texts = read_corpus(corpus)
-    items = [
-        Item(number, edits)
-        for number, row in enumerate(read_results(results))
-        for accepted in [{Edit(**edit) for edit in row["room"]["edits"]}]
-        for edits in offered(texts[number])
-        if edits[0] in accepted
-    ]
-    sheets.write_sheets(folder, texts, random.Random(0).sample(items, count), 250)
+    texts, items = read_corpus(corpus), []
+    for number, row in enumerate(read_results(results)):
+        marked = {edits[0]: edits for edits in offered("lexicon", texts[number])}
+        edits = (Edit(**edit) for edit in row["room"]["edits"])
+        items += [Item(number, marked.get(edit, (edit,))) for edit in edits]
+    sheets.write_sheets(folder, texts, random.Random(0).sample(items, min(count, len(items))), 250)
+
+
+@main.command()
+@click.argument("corpus", type=Path)
+@click.argument("results", type=Path)
+@click.argument("folder", type=Path)
+@click.option("--edits", "count", default=1000)
+def made(corpus: Path, results: Path, folder: Path, count: int) -> None:
+    """Draw evenly from the edits that the signer made in the RESULTS of `speeches sign`."""
+    rows = read_results(results)
+    items = [Item(row["number"], (Edit(**edit),)) for row in rows for edit in row["edits"]]
+    sheets.write_sheets(folder, read_corpus(corpus), random.Random(0).sample(items, count), 250)
 
 
 @main.command()

@@ -204,6 +204,8 @@ def capacity(
         return Capacity(words, swaps.bits(), needed, edits)
     room = Room(job.reading, job.judge, progress)
     room.fill(math.inf)
+    if paraphrase:
+        room.rewrite(math.inf)
     units = Layout(outgoing.text, outgoing.start, room.options).units
     edits = tuple(dict.fromkeys(option.edits[0] for option in room.options))
     # A search fails one time in three with no bit to spare, and one in fifty with two.

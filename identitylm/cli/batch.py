@@ -64,7 +64,9 @@ format_option = click.option(
 )
 
 
-def public_audience(public: bool, suite: str | None) -> Public | None:
+def public_audience(public: bool, suite: str | None, paraphrase: bool | None) -> Public | None:
+    if public and paraphrase:
+        raise InputError("rewrites add no room for a public signature", "leave out --paraphrase")
     if suite and not public:
         raise InputError("--suite is for public signatures", "add --public")
     return (Public(suite) if suite else Public()) if public else None

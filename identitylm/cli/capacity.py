@@ -12,6 +12,7 @@ from identitylm.text.display import one_line
 @batch.files_argument
 @batch.public_option
 @batch.suite_option
+@click.option("--paraphrase", is_flag=True, help="Count a model's rewrites too.")
 @batch.keep_option
 @batch.format_option
 @batch.json_option
@@ -19,17 +20,20 @@ def capacity(
     names: tuple[str, ...],
     public: bool,
     suite: str | None,
+    paraphrase: bool,
     keep: tuple[str, ...],
     form: Format | None,
     as_json: bool,
 ) -> int:
     """Measure how many bits the wording of each FILE can hold."""
 
-    to = batch.public_audience(public, suite)
+    to = batch.public_audience(public, suite, paraphrase)
 
     def job(name: str, load: Loader) -> batch.Result:
         with console.ProgressLine() as progress:
-            room = identitylm.capacity(load(), to=to, keep=keep, progress=progress)
+            room = identitylm.capacity(
+                load(), to=to, keep=keep, paraphrase=paraphrase, progress=progress
+            )
         if not as_json:
             outlook = "that should do" if room.bits >= room.needed else "expect padding"
             console.output(

@@ -50,6 +50,12 @@ _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
     help="auto (the default) adds courtesy sentences or a code when edits are not enough; "
     "none never adds; code changes no word and adds one line.",
 )
+@click.option(
+    "--paraphrase/--no-paraphrase",
+    default=None,
+    help="Let a model offer more edits when the lexicon has too few. On by default when you "
+    "review on a terminal.",
+)
 @batch.keep_option
 @click.option(
     "--bits", type=click.Choice(LEVELS), help="Strength: by default 32, and 40 for a directory."
@@ -70,6 +76,7 @@ def sign(
     public: bool,
     suite: str | None,
     pad: Pad,
+    paraphrase: bool | None,
     keep: tuple[str, ...],
     bits: int | None,
     context: str,
@@ -88,12 +95,14 @@ def sign(
             )
         if out_dir and batch.STDIN in (names or [batch.STDIN]):
             raise InputError("standard input has no name to keep", "leave out --out-dir")
-        anyone = batch.public_audience(public, suite)
+        anyone = batch.public_audience(public, suite, paraphrase)
         if [to, url, anyone].count(None) != 2:
             raise InputError(
                 "say who must be able to check it",
                 "give one of --to ADDR, --directory URL and --public",
             )
+        reviewed = not yes and console.has_keyboard()
+        rewrites = reviewed if paraphrase is None else paraphrase
         identity = passphrases.unlock(Home())
         directory = open_directory(url) if url is not None else None
         recipient = anyone or directory or identity.key_for(to or "")
@@ -123,7 +132,7 @@ def sign(
 
                 signed = identitylm.sign(
                     draft, identity, to=recipient, pad=pad, keep=keep, level=bits, context=context,
-                    cover=cover, review=decide, progress=progress,
+                    cover=cover, paraphrase=rewrites, review=decide, progress=progress,
                 )  # fmt: skip
             result = _deliver(signed, target, as_json=as_json)
             if directory and registers:

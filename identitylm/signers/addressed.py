@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
-from identitylm.errors import ConflictError, InputError, NoRoomError
+from identitylm.errors import ConflictError, InputError, ModelError, NoRoomError
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
 from identitylm.proposals import Layout, Proposal
@@ -18,6 +18,8 @@ from identitylm.wording.room import Room
 
 # Room beyond this many times the level would save less than one edit for each doubling.
 _AMPLE = 4
+# Rewrites are slow to find, so they stop sooner.
+_ENOUGH = 1.5
 
 
 class AddressedSigner:
@@ -76,11 +78,25 @@ class AddressedSigner:
         job = self._job
         if job.edits_words(lambda: self._room.fill(_AMPLE * self.level)):
             yield self._layout(self._room.options)
+            if job.paraphrase and self._rewrite():
+                yield self._layout(self._room.options)
             for padding in courtesy.paddings(job.reading) if job.pad == "auto" else ():
                 if all(map(self._rejected_topics.isdisjoint, padding.topics)):
                     yield self._layout(self._room.options, padding)
         if job.pad != "none" and "code" not in self._rejected_topics:
             yield self._layout([], code.padding(self._text, self.level))
+
+    def _rewrite(self) -> bool:
+        """Tell whether the room has grown."""
+        job, before = self._job, len(self._room.options)
+        try:
+            self._room.rewrite(_ENOUGH * self.level)
+        except ModelError as error:
+            if job.pad == "none":
+                raise
+            job.notes.append(f"No rewrites were tried, because {error}.")
+            job.paraphrase = False
+        return len(self._room.options) > before
 
     def _layout(self, options: list[Option], padding: Padding | None = None) -> Layout:
         return Layout(self._text, self._job.outgoing.start, options, padding)
@@ -91,4 +107,5 @@ class AddressedSigner:
         # At exactly the level's bits one search in three fails, so some are always missing.
         missing = max(math.ceil(self.level - held), 1)
         more = ["use a lower --bits"] if self.level > addressed.DEFAULT_LEVEL else []
+        more += [] if self._job.paraphrase else ["add --paraphrase"]
         return self._job.no_room(held, self.level, missing, 7 * missing, more)

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from identitylm.errors import ModelError
 from identitylm.models import needing_extra
@@ -13,10 +14,15 @@ from identitylm.wording.sentences import split_words
 from identitylm.wording.signals import Signals
 from identitylm.wording.weights import Weights
 
+if TYPE_CHECKING:
+    from identitylm.wording.rewriting.rewriter import Rewriter
+
 MODEL = "HuggingFaceTB/SmolLM2-360M"
 REVISION = "f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
-MODELS = ((MODEL, REVISION),)
-"""All that signing may download."""
+PARAPHRASER = "HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951"
+ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"
+MODELS = ((MODEL, REVISION), PARAPHRASER, ENTAILMENT)
+"""All that signing may download. The last two are for rewrites."""
 # Two edits clash if together they lose this many nats more than they do apart.
 _CLASH = 1.5
 # An edit that costs the next token this many nats has broken its sentence. The rules let so few of
@@ -51,18 +57,24 @@ class Judge:
     """Loads the model from `folder` or IDENTITYLM_MODEL, and otherwise from Hugging Face."""
 
     def __init__(self, folder: str | None = None, device: str | None = None) -> None:
-        folder = folder or os.environ.get("IDENTITYLM_MODEL")
-        if folder and not os.path.isdir(folder):  # noqa: PTH112 (Path raises on odd names)
-            raise ModelError(
-                f"the model's folder {folder} does not exist",
-                f"IDENTITYLM_MODEL must name a folder with a copy of {MODEL}",
-            )
+        source, self._device = _source((MODEL, REVISION), "IDENTITYLM_MODEL", folder), device
         try:
             with needing_extra("editing words"):
                 from identitylm.wording.scorer import Scorer
-            self.scorer = Scorer(folder or MODEL, None if folder else REVISION, device)
+            self.scorer = Scorer(*source, device)
         except ModelError as error:
             raise ModelError(str(error), f"{error.hint}, or sign with --pad code") from error
+
+    @cached_property
+    def rewriter(self) -> "Rewriter":
+        """Its two models are loaded when it is first asked for."""
+        from identitylm.wording.rewriting.entailment import Entailment
+        from identitylm.wording.rewriting.paraphraser import Paraphraser
+        from identitylm.wording.rewriting.rewriter import Rewriter
+
+        paraphraser = Paraphraser(*_source(PARAPHRASER, "IDENTITYLM_PARAPHRASER"), self._device)
+        entailment = Entailment(*_source(ENTAILMENT, "IDENTITYLM_ENTAILMENT"), self._device)
+        return Rewriter(self, paraphraser, entailment)
 
     def risks(self, text: str, edits: Sequence[Edit], weights: Weights) -> list[float]:
         """Estimate for each edit the chance that a reader finds fault with it."""
@@ -77,6 +89,19 @@ class Judge:
         signals = self.scorer.signals(text, edits)
         gain = {edit: own.gain for edit, own in zip(edits, signals, strict=True)}
         return [gain[joined[a, b]] > gain[a] + gain[b] - _CLASH for a, b in pairs]
+
+
+def _source(
+    pinned: tuple[str, str], variable: str, folder: str | None = None
+) -> tuple[str, str | None]:
+    """Return a model's name and revision, or the folder that the user has put it in."""
+    folder = folder or os.environ.get(variable)
+    if folder and not os.path.isdir(folder):  # noqa: PTH112 (Path raises on odd names)
+        raise ModelError(
+            f"the model's folder {folder} does not exist",
+            f"{variable} must name a folder with a copy of {pinned[0]}",
+        )
+    return (folder, None) if folder else pinned
 
 
 def _joined(text: str, left: Edit, right: Edit) -> Edit:

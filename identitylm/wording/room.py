@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 from identitylm.text.edits import Edit
 from identitylm.wording.candidates import Candidate, Reading
 from identitylm.wording.choices import Option, bits
 from identitylm.wording.judge import Judge
+from identitylm.wording.rewriting.offers import is_prose
 from identitylm.wording.weights import EDIT_COST, SEEN_COST, weights
 
-_BATCH = 120
+_BATCH, _SENTENCES = 120, 4
 # Where two edits meet, this many of the safest on each side are judged together.
 _NEIGHBOURS = 3
 
@@ -24,6 +25,8 @@ class Room:
     ) -> None:
         self._reading, self._judge, self._progress = reading, judge, progress
         self._unjudged = self._batches()
+        self._unrewritten = iter(reading.sentences)
+        self._forbidden: list[Edit] = []
         self.options: list[Option] = []
 
     def fill(self, wanted_bits: float) -> None:
@@ -36,13 +39,25 @@ class Room:
             self.options += accepted
             held += bits(accepted)
 
+    def rewrite(self, wanted_bits: float) -> None:
+        """Add what the paraphraser offers. It is slower and less safe, so `fill` comes first."""
+        reading = self._reading
+        prose = (sentence for sentence in self._unrewritten if is_prose(reading, sentence))
+        while bits(self.options) < wanted_bits and (batch := list(islice(prose, _SENTENCES))):
+            self._progress("rewriting", batch[0].tokens[0].start / len(reading.text))
+            rewriter = self._judge().rewriter
+            accepted = rewriter.accepted(reading, rewriter.offers(reading, batch))
+            options = (Option.of(candidate, cost + EDIT_COST) for candidate, cost in accepted)
+            self.options += filter(self._is_allowed, options)
+
     def forbid(self, edit: Edit) -> None:
         """Leave those words alone: who rejects one change to them does not want another."""
-        self.options = [
-            option
-            for option in self.options
-            if all(own.end < edit.start or edit.end < own.start for own in option.edits)
-        ]
+        self._forbidden.append(edit)
+        self.options = list(filter(self._is_allowed, self.options))
+
+    def _is_allowed(self, option: Option) -> bool:
+        pairs = product(option.edits, self._forbidden)
+        return all(own.end < edit.start or edit.end < own.start for own, edit in pairs)
 
     def prefer(self, edits: Iterable[Edit]) -> None:
         seen = set(edits)

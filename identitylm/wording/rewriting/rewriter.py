@@ -1,20 +1,27 @@
 """The judgement of rewrites: the guards, entailment both ways, and a fitted classifier."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from itertools import product
 
 from identitylm.text.edits import apply
 from identitylm.wording.candidates import Candidate, Reading
 from identitylm.wording.judge import Judge, features
+from identitylm.wording.lexicon import english
 from identitylm.wording.rewriting.entailment import Entailment, Inference
+from identitylm.wording.rewriting.guards import is_of_substance
 from identitylm.wording.rewriting.offers import Offer, offers
 from identitylm.wording.rewriting.paraphraser import Paraphraser
-from identitylm.wording.sentences import Sentence
+from identitylm.wording.sentences import Sentence, split_words
 from identitylm.wording.weights import weights
 
 # The log-odds of entailment that each direction must reach.
 _ENTAILED = 2.0
 # The entailment model reads this many tokens on each side of an edit.
 _WINDOW = 10
+_ENDING = re.compile("(?<=...)(?:ing|e?d|e?s|e)$")
 
 
 class Rewriter:
@@ -24,17 +31,18 @@ class Rewriter:
     def offers(self, reading: Reading, sentences: Sequence[Sentence]) -> list[Offer]:
         return list(offers(reading, sentences, self._paraphraser))
 
-    def accepted(self, text: str, offered: Sequence[Offer]) -> list[tuple[Candidate, int]]:
+    def accepted(self, reading: Reading, offered: Sequence[Offer]) -> list[tuple[Candidate, int]]:
         """Return the offers that pass, with their costs."""
         fitted = weights("rewrites")
         return [
             (offer.candidate, fitted.cost(risk))
-            for offer, found in zip(offered, self.evidence(text, offered), strict=True)
+            for offer, found in zip(offered, self.evidence(reading, offered), strict=True)
             if found["entailed"] >= _ENTAILED
             and (risk := fitted.risk(found)) <= fitted.highest_risk
         ]
 
-    def evidence(self, text: str, offered: Sequence[Offer]) -> list[dict[str, float]]:
+    def evidence(self, reading: Reading, offered: Sequence[Offer]) -> list[dict[str, float]]:
+        text, counts = reading.text, Counter(map(_stem, split_words(reading.text)))
         edits = [offer.candidate.edit for offer in offered]
         pairs = [_both_wordings(text, offer) for offer in offered]
         forward = self._entailment.infer(pairs)
@@ -42,7 +50,7 @@ class Rewriter:
         signals = self._judge.scorer.signals(text, edits)
         return [
             features(text, offer.candidate.edit, own)
-            | _of_words(offer)
+            | _of_words(offer, counts)
             | _of_inferences(one, other)
             for offer, own, one, other in zip(offered, signals, forward, backward, strict=True)
         ]
@@ -67,5 +75,42 @@ def _of_inferences(one: Inference, other: Inference) -> dict[str, float]:
     }
 
 
-def _of_words(offer: Offer) -> dict[str, float]:
-    return {"unlikely": -offer.log_probability}
+def _of_words(offer: Offer, counts: Counter[str]) -> dict[str, float]:
+    """A word that the text repeats, or that is part of a compound, is often a term."""
+    candidate, keys = offer.candidate, ("^", *offer.sentence.keys, "$")
+    first, last = (n - offer.sentence.offset + 1 for n in (candidate.first, candidate.last))
+    old, new = keys[first:last], split_words(candidate.edit.after.lower())
+    lost, gained = (
+        {_stem(word) for word in words if is_of_substance(word) and word not in others}
+        for words, others in ((old, new), (new, old))
+    )
+    names = [f"{a} ~ {b}" for a, b in map(sorted, product(lost, gained))]
+    names += [*(f"{stem} lost" for stem in lost), *(f"{stem} gained" for stem in gained)]
+    names += [f"{min(len(lost), 3)} for {min(len(gained), 3)}", f"after {_role(keys[first - 1])}"]
+    names += [f"before {_role(keys[last])}"]
+    return dict.fromkeys(names, 1.0) | {
+        "unlikely": -offer.log_probability,
+        "known": any(tuple(pair) in _known_pairs() for pair in map(sorted, product(lost, gained))),
+        "repeated": any(counts[stem] > 1 for stem in lost),
+        "in use": any(counts[stem] for stem in gained),
+    }
+
+
+def _role(key: str) -> str:
+    return "a word" if is_of_substance(key) else key
+
+
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word.lower())
+
+
+@cache
+def _known_pairs() -> frozenset[tuple[str, ...]]:
+    """The lexicon's synonyms, whatever its conditions."""
+    pairs = set()
+    for rule in english().rules:
+        if rule.kind in ("word", "phrase"):
+            for source, target in product(rule.sources, rule.targets):
+                lost, gained = set(source) - set(target), set(target) - set(source)
+                pairs |= {tuple(sorted(map(_stem, pair))) for pair in product(lost, gained)}
+    return frozenset(pairs)
