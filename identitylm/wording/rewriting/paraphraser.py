@@ -60,7 +60,7 @@ class Paraphraser:
         self._tokenizer = load_tokenizer(name, revision)
         model = load_model(name, revision, device)
         self._search = BeamSearch(model)
-        self._end: int = self._tokenizer.token_to_id(_END)
+        (self._end,) = self._tokenizer.encode(_END).ids
         spelt = self._tokenizer.decode_batch([[n] for n in range(model.config.vocab_size)])
 
         def mask(pattern: str) -> torch.Tensor:
