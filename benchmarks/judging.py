@@ -47,7 +47,14 @@ def offered(source: Source, text: str) -> list[tuple[Edit, ...]]:
 @click.argument("source", type=click.Choice(get_args(Source)))
 @click.argument("corpus", type=Path)
 @click.argument("folder", type=Path)
-@click.option("--texts", "numbers", default=(0, 1000, 1), help="The first, the end and the step.")
+@click.option(
+    "--texts",
+    "numbers",
+    nargs=3,
+    type=int,
+    default=(0, 1000, 1),
+    help="The first, the end and the step.",
+)
 @click.option("--usual", default=6, help="How often a pair is drawn before it is thinned out.")
 def training(
     source: Source, corpus: Path, folder: Path, numbers: tuple[int, int, int], usual: int

@@ -29,10 +29,11 @@ _PATTERNS = [
         r"`[^`\n]*`|<[^<>\n]*>|\[[^\[\]\n]*\]|\{[^{}\n]*\}",
         r"(?m)^(?:[ \t]*[$#>|].*|.*(?:[{}]|\);|[ ]=[ ].*|\w\(\).*)[ \t\r]*)$",
         r"(?m)(?:\A|(?<=\n\n)|(?<=\n\r\n))(?:(?: {4}|\t).{0,79}(?:\n|\Z))+",
-        # Quotations. One that is never closed runs to the end of its paragraph.
+        # Quotations. One that is never closed runs to the end of its paragraph, but not far after
+        # a ', which may be that of 'til.
         rf'(?s)(?<![^\s(\[:=*_-])"(?:{_REST_OF_PARAGRAPH}[^"”])*["”]?',
         rf"(?s)[“„«](?:{_REST_OF_PARAGRAPH}[^”“»\"])*[”“»\"]?",
-        rf"(?s)(?<![^\s(\[:])['‘](?=[^\W\d])(?:{_REST_OF_PARAGRAPH}(?:[^'’]|['’](?=\w)))*['’]?",
+        rf"(?s)(?<![^\s(\[:])['‘](?=[^\W\d])(?:{_REST_OF_PARAGRAPH}(?:[^'’]|['’](?=\w))){{0,1000}}['’]?",
     )
 ]
 # Opened in one paragraph and closed in a later one.

@@ -1,6 +1,16 @@
 """The model's evidence on one edit, and the features that the judge weighs."""
 
+import math
 from dataclasses import dataclass
+
+# These differ by ratios, down to about this much.
+_LOWS = {
+    "own_drift": 3e-3,
+    "next_drift": 3e-3,
+    "later_drift": 3e-3,
+    "later_shift": 0.1,
+    "next_loss": 0.1,
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,7 @@ class Signals:
     def features(self) -> dict[str, float]:
         changes = [new - old for new, old in zip(self.new_sequel, self.old_sequel, strict=True)]
         likeness = self.likeness or (1.0,)
-        return {
+        found = {
             "loss": max(-self.gain, 0),
             "gain": max(self.gain, 0),
             "surprise": -self.new,
@@ -40,3 +50,4 @@ class Signals:
             "added": self.added,
             "removed": self.removed,
         }
+        return found | {f"log {n}": math.log(max(found[n], 0) + low) for n, low in _LOWS.items()}

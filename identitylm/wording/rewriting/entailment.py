@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
@@ -16,8 +17,6 @@ class Inference:
     entailment: float
     contradiction: float
     """Both are log-odds."""
-    state: Sequence[float]
-    """What the model made of the pair, for the judge to weigh."""
 
 
 class Entailment:
@@ -31,13 +30,12 @@ class Entailment:
         config, encoded = self._model.config, self._tokenizer.encode_batch(list(pairs))
         order = sorted(range(len(pairs)), key=lambda n: len(encoded[n]))
         labels = [config.label2id[name] for name in ("entailment", "contradiction")]
-        found = {}
+        found: dict[int, Inference] = {}
         for first in range(0, len(order), _BATCH):
             batch = order[first : first + _BATCH]
             rows = [torch.tensor(encoded[n].ids) for n in batch]
             tokens = pad_sequence(rows, True, config.pad_token_id).to(self._model.device)
-            states = self._model.base_model(tokens, tokens != config.pad_token_id)[0]
-            odds = self._model.classifier(states).float().softmax(1)[:, labels].logit(1e-6)
-            for n, own, state in zip(batch, odds.tolist(), states[:, 0].tolist(), strict=True):
-                found[n] = Inference(own[0], own[1], state)
+            logits = self._model(tokens, tokens != config.pad_token_id).logits
+            odds = logits.float().softmax(1)[:, labels].logit(1e-6).tolist()
+            found.update(zip(batch, starmap(Inference, odds), strict=True))
         return [found[n] for n in range(len(pairs))]

@@ -26,10 +26,10 @@ _ENDING = re.compile("(?<=...)(?:ing|e?d|e?s|e)$")
 
 class Rewriter:
     def __init__(self, judge: Judge, paraphraser: Paraphraser, entailment: Entailment) -> None:
-        self._judge, self._paraphraser, self._entailment = judge, paraphraser, entailment
+        self._judge, self.paraphraser, self._entailment = judge, paraphraser, entailment
 
     def offers(self, reading: Reading, sentences: Sequence[Sentence]) -> list[Offer]:
-        return list(offers(reading, sentences, self._paraphraser))
+        return list(offers(reading, sentences, self.paraphraser))
 
     def accepted(self, reading: Reading, offered: Sequence[Offer]) -> list[tuple[Candidate, int]]:
         """Return the offers that pass, with their costs."""
@@ -65,13 +65,11 @@ def _both_wordings(text: str, offer: Offer) -> tuple[str, str]:
 
 
 def _of_inferences(one: Inference, other: Inference) -> dict[str, float]:
-    states = zip(one.state, other.state, strict=True)
     return {
         "entailed": min(one.entailment, other.entailment),
         "implies": one.entailment,
         "implied": other.entailment,
         "contradicted": max(one.contradiction, other.contradiction),
-        **{f"state {n}": (a + b) / 2 for n, (a, b) in enumerate(states)},
     }
 
 
