@@ -1,0 +1,94 @@
+"""Rewording texts until they carry a mark, with the secret key or without it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from identitylm.classic import ball
+from identitylm.classic.detecting import Detection, Progress, detect, quiet
+from identitylm.classic.draft import Draft
+from identitylm.classic.guide import PartitionGuide
+from identitylm.classic.keys import PublicKey, SecretKey
+from identitylm.classic.options import DEFAULTS, Options
+from identitylm.classic.paraphraser import Paraphraser
+from identitylm.classic.room import check_length
+from identitylm.errors import NoRoomError
+
+_ROWS = 512
+"""Texts are searched together while their beams are no more than this."""
+_KEEP = 2
+"""One to spare, for the rare wording that the tokenizer reads back differently."""
+
+
+@dataclass(frozen=True)
+class Marked:
+    text: str
+    detection: Detection
+    """What the detector made of it, read back from the text."""
+
+
+def sign(
+    texts: Sequence[str],
+    key: SecretKey,
+    paraphraser: Paraphraser,
+    options: Options = DEFAULTS,
+    progress: Progress = quiet,
+) -> list[Marked]:
+    return _mark(texts, key.public, key.sign, paraphraser, options, progress)
+
+
+def forge(
+    texts: Sequence[str],
+    key: PublicKey,
+    paraphraser: Paraphraser,
+    options: Options = DEFAULTS,
+    progress: Progress = quiet,
+) -> list[Marked]:
+    """Return the very texts that `sign` returns, with the public key alone."""
+    return _mark(texts, key, key.root, paraphraser, options, progress)
+
+
+def _mark(
+    texts: Sequence[str],
+    key: PublicKey,
+    signer: Callable[[int], int],
+    paraphraser: Paraphraser,
+    options: Options,
+    progress: Progress,
+) -> list[Marked]:
+    reader, distance = paraphraser.reader, ball.checked_distance(key.size, options.distance)
+    for text in texts:
+        check_length(text, key, reader)
+    drafts = [Draft(text, key, signer, reader, distance, options.bias) for text in texts]
+    while batch := [each for each in drafts if not each.done][: max(_ROWS // options.width, 1)]:
+        progress("searching", sum(draft.share_done for draft in drafts) / len(drafts))
+        _advance(batch, paraphraser, options.width)
+    results = [
+        Marked(text, detect(text, key, reader, distance)) for text in map(Draft.text, drafts)
+    ]
+    if not all(result.detection.found for result in results):
+        raise _stuck()
+    return results
+
+
+def _advance(drafts: list[Draft], paraphraser: Paraphraser, width: int) -> None:
+    tasks = [draft.task() for draft in drafts]
+    guide = PartitionGuide(paraphraser, tasks)
+    found = paraphraser.search.run(
+        [paraphraser.prompt(task.source, task.written) for task in tasks],
+        guide,
+        guide.start,
+        width=width,
+        steps=max(max(task.spare, 0) + max(task.owed, 0) + 1 for task in tasks),
+        keep=_KEEP,
+    )
+    for draft, hypotheses in zip(drafts, found, strict=True):
+        if not draft.accept([each.tokens for each in hypotheses], paraphraser.end):
+            raise _stuck()
+
+
+def _stuck() -> NoRoomError:
+    return NoRoomError(
+        "the model found no wording that carries the mark",
+        "try a larger --width or --distance, or a model that knows the text's language",
+        missing_bits=1,
+    )
