@@ -1,6 +1,6 @@
 """Time the token beam search beside `generate`, with the same model, rule, width and texts."""
 
-import resource
+import re
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -118,8 +118,10 @@ def measure(side: str, case: Case, repeats: int) -> tuple[float, float, float]:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     model = model_for(case)
     run, results = job(side, case, model), []
+    # Linux forgets the peak of loading, which would hide that of the search.
+    Path("/proc/self/clear_refs").write_text("5")
     taken = seconds(lambda: results.append(run()), repeats)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
     if case.device != "cpu":
         peak = torch.cuda.max_memory_allocated()
     return len(case.texts) * case.steps / taken, peak / 1e9, mean_score(case, model, results[0])

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import pytest
 import torch
-from tiny_models import CONFIGS, SIZE, build, tiny
+from tiny_models import CONFIGS, SIZE, HostReads, build, needs_gpu, tiny
 
 from identitylm.errors import InputError, ModelError
 from identitylm.search.tokens import BeamSearch, Candidates, Predictions, Prompt
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 @dataclass(frozen=True)
@@ -90,10 +88,31 @@ def test_the_search_finds_what_a_plain_one_finds(name):
             assert numbers == pytest.approx([n for each in plain for n in each[:2]], abs=1e-3)
 
 
-@pytest.mark.parametrize("size", [1000, 4096])
+@pytest.mark.parametrize("size", [1000, 4096, 4113])
 def test_the_top_tokens_are_exact(size):
     logits = torch.randn(5, size, generator=torch.manual_seed(size))
+    logits[0, -1] = 9
     assert torch.equal(Predictions(logits).top(9), logits.topk(9).indices)
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_bfloat16_keeps_the_models_probabilities(name):
+    model = copy.deepcopy(tiny(name)).bfloat16()
+    prompt = prompts_for(model, 2)[1]
+    found = BeamSearch(model).run([prompt], Summing(), sums([1]), width=1, steps=1)
+    ((_, chance, _),) = plain_search(model, prompt, *prompt.forks, 0, 1, width=1, keep=1)
+    assert found[0][0].log_probability == pytest.approx(chance, abs=0.1)
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_the_host_reads_nothing_between_two_looks(name):
+    def reads(steps, look_every):
+        search, state = BeamSearch(tiny(name), look_every), sums([steps] * 6)
+        with HostReads() as counter:
+            search.run(prompts_for(tiny(name), 3), Summing(), state, width=3, steps=steps, keep=99)
+        return counter.count
+
+    assert reads(8, look_every=8) == reads(2, look_every=8) < reads(8, look_every=1)
 
 
 def test_searches_that_have_ended_are_not_run():

@@ -2,8 +2,12 @@
 
 from functools import cache
 
+import pytest
 import torch
 import transformers
+from torch.overrides import TorchFunctionMode
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 SIZE = 1024
 _LAYERS = {
@@ -33,10 +37,10 @@ CONFIGS = {
 }
 
 
-def build(kind, **settings):
+def build(kind, size=SIZE, **settings):
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(
-        kind, vocab_size=SIZE, bos_token_id=0, eos_token_id=1, **settings
+        kind, vocab_size=size, bos_token_id=0, eos_token_id=1, **settings
     )
     if config.is_encoder_decoder:
         return transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
@@ -47,3 +51,35 @@ def build(kind, **settings):
 def tiny(name):
     kind, settings = CONFIGS[name]
     return build(kind, **settings)
+
+
+class HostReads(TorchFunctionMode):
+    """Counts the calls that would make the host wait for a GPU, whatever the device is."""
+
+    _WAITING = frozenset(
+        [
+            "__bool__",
+            "__int__",
+            "__index__",
+            "__float__",
+            "item",
+            "tolist",
+            "numpy",
+            "cpu",
+            "nonzero",
+            "bincount",
+            "unique",
+            "unique_consecutive",
+            "masked_select",
+            "tensor",
+        ]
+    )
+    count = 0
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        name = function.__name__
+        index = arguments[1] if name in ("__getitem__", "__setitem__") else ()
+        parts = index if isinstance(index, tuple) else (index,)
+        by_mask = any(torch.is_tensor(part) and part.dtype == torch.bool for part in parts)
+        self.count += by_mask or name in self._WAITING
+        return function(*arguments, **(options or {}))

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from torch import Tensor, stack
+from torch import Tensor, no_grad, stack
 from transformers import AttentionInterface
 
 from identitylm.errors import ModelError
+from identitylm.search.tokens.gpt2 import GPT2
 from identitylm.search.tokens.llama import Llama
 from identitylm.search.tokens.t5 import T5
 from identitylm.search.tokens.tree import Predict, Tree
@@ -18,10 +19,13 @@ class Decoder(Protocol):
     def start(self, tree: Tree, sources: Sequence[Sequence[int]]) -> Predict: ...
 
 
+@no_grad()
 def decoder_for(model: Any) -> Decoder:
     config = model.config
     if config.model_type == "t5":
         return T5(model)
+    if config.model_type == "gpt2":
+        return GPT2(model)
     if config.model_type == "llama" and not (config.attention_bias or config.mlp_bias):
         return Llama(model)
     if config.is_encoder_decoder or not model._supports_attention_backend:

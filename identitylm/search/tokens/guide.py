@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 State = TypeVar("State")
 """A dataclass of tensors on the model's device. The first dimension of each is the beam."""
@@ -22,13 +23,15 @@ class Predictions:
     def top(self, count: int) -> Tensor:
         """Return each beam's likeliest tokens, best first, as [beams, count]."""
         beams, size = self.logits.shape
-        if size % _BLOCK or count * _BLOCK * 4 > size:
+        if count * _BLOCK * 4 > size:
             return self.logits.topk(min(count, size)).indices
         # The best tokens lie in the blocks with the best maxima, which are far cheaper to find.
-        blocks = self.logits.view(beams, -1, _BLOCK)
+        whole = size - size % _BLOCK
+        blocks = self.logits[:, :whole].view(beams, -1, _BLOCK)
         best = blocks.amax(2).topk(count, sorted=False).indices
         within = blocks.gather(1, best[:, :, None].expand(-1, -1, _BLOCK)).flatten(1)
-        places = within.topk(count).indices
+        places = torch.cat([within, self.logits[:, whole:]], 1).topk(count).indices
+        best = pad(best, (0, 1), value=whole // _BLOCK)
         return best.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK
 
     def of(self, tokens: Tensor) -> Tensor:

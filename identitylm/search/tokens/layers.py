@@ -6,36 +6,44 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear, rms_norm
+from torch.nn.functional import gelu, linear, rms_norm
+from transformers.activations import ACT2FN
 
 Layer = Callable[[Tensor], Tensor]
 
 
 def joined(*parts: Any) -> Layer:
-    """Return one product for several linear layers without bias. It may copy their weights."""
-    weights = [part.weight.detach() for part in parts]
-    weight = torch.cat(weights) if len(weights) > 1 else weights[0]
+    """Return one product for several linear layers without bias."""
+    return product(torch.cat([part.weight for part in parts]) if parts[1:] else parts[0].weight)
+
+
+def product(weight: Tensor, bias: Tensor | None = None) -> Layer:
     if not (weight.is_cpu and weight.dtype == torch.bfloat16 and _has_onednn()):
-        return partial(linear, weight=weight)
+        return partial(linear, weight=weight, bias=bias)
     # oneDNN would otherwise rearrange the weights in every call: half of the time for a few rows.
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 16)
-    product = torch.ops.mkldnn._linear_pointwise.default
-    return lambda rows: product(rows, packed, None, "none", [], "")
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 16)
+    multiply = torch.ops.mkldnn._linear_pointwise.default
+    return lambda rows: multiply(rows, packed, bias, "none", [], "")
 
 
 def norm(layer: Any) -> Layer:
-    weight = layer.weight.detach()
+    weight = layer.weight
     return partial(
         rms_norm, normalized_shape=list(weight.shape), weight=weight, eps=layer.variance_epsilon
     )
 
 
-def gated(activation: Layer, gate: Any, linear_part: Any) -> Layer:
+def activation(name: str) -> Layer:
+    # The same function as transformers' own, in one call and not in eight.
+    return partial(gelu, approximate="tanh") if name == "gelu_new" else ACT2FN[name].forward
+
+
+def gated(function: Layer, gate: Any, linear_part: Any) -> Layer:
     both = joined(gate, linear_part)
 
     def layer(rows: Tensor) -> Tensor:
         gates, values = both(rows).chunk(2, 1)
-        return activation(gates).mul_(values)
+        return function(gates).mul_(values)
 
     return layer
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from identitylm.search.tokens.layers import gated, joined, norm
+from identitylm.search.tokens.layers import activation, gated, joined, norm
 from identitylm.search.tokens.tree import Predict, Tree
 
 
@@ -38,7 +38,7 @@ class _Block:
         self._project = joined(attention.q_proj, attention.k_proj, attention.v_proj)
         self._merge = joined(attention.o_proj)
         self._second_norm = norm(layer.post_attention_layernorm)
-        self._up = gated(feed.act_fn.forward, feed.gate_proj, feed.up_proj)
+        self._up = gated(activation(config.hidden_act), feed.gate_proj, feed.up_proj)
         self._down = joined(feed.down_proj)
 
     def add_to(self, states: Tensor, tree: Tree, cosines: Tensor, sines: Tensor) -> None:

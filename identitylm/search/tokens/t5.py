@@ -1,15 +1,13 @@
 """T5's decoder on the rows of a tree. All beams of a prompt share its encoder's keys and values."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import gelu
 from torch.nn.utils.rnn import pad_sequence
 
-from identitylm.search.tokens.layers import Layer, gated, joined, norm
+from identitylm.search.tokens.layers import activation, gated, joined, norm
 from identitylm.search.tokens.tree import Predict, Tree, additive
 
 
@@ -23,7 +21,7 @@ class T5:
         self._scale = model.config.d_model**-0.5 if model.config.scale_decoder_outputs else 1.0
         self._reach = model.config.relative_attention_max_distance
         first = decoder.block[0].layer[0].SelfAttention
-        bias = first.compute_bias(1, self._reach + 1, past_seen_tokens=self._reach).detach()
+        bias = first.compute_bias(1, self._reach + 1, past_seen_tokens=self._reach)
         self._bias_by_distance = bias[0, :, 0].flip(1).contiguous()
 
     def start(self, tree: Tree, sources: Sequence[Sequence[int]]) -> Predict:
@@ -44,7 +42,6 @@ class T5:
         return predict
 
     def _bias(self, tree: Tree) -> Tensor:
-        """Beams at one place in one prompt have the same bias, but forks and prompts differ."""
         distances = tree.grid.spread(tree.positions)[:, :, None] - tree.slot_positions[:, None]
         distances = distances.clamp_(0, self._reach).flatten(1)[:, None]
         table = self._bias_by_distance.expand(len(distances), -1, -1)
@@ -61,14 +58,12 @@ class _Block:
         self._project, self._merge = joined(own.q, own.k, own.v), joined(own.o)
         self._ask, self._recall = joined(cross.q), joined(cross.o)
         self._store = joined(cross.k, cross.v)
-        # The same function as transformers' own, in one call and not in eight.
-        smooth = config.dense_act_fn == "gelu_new"
-        activation: Layer = partial(gelu, approximate="tanh") if smooth else feed.act.forward
+        function = activation(config.dense_act_fn)
         if config.is_gated_act:
-            self._up = gated(activation, feed.wi_0, feed.wi_1)
+            self._up = gated(function, feed.wi_0, feed.wi_1)
         else:
             widen = joined(feed.wi)
-            self._up = lambda rows: activation(widen(rows))
+            self._up = lambda rows: function(widen(rows))
         self._down = joined(feed.wo)
 
     def remember(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
