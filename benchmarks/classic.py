@@ -42,10 +42,10 @@ def time_ball() -> None:
         key, distance = SecretKey.generate(size).public, ball.checked_distance(size, None)
         digest = random.randrange(key.prime)
         far = key.root(digest) ^ sum(1 << n for n in random.sample(range(size), size // 2))
-        ours, plain = (
-            seconds(partial(search, key, digest, far, distance), 5)
-            for search in (ball.search, plain_search)
-        )
+        jobs = [partial(each, key, digest, far, distance) for each in (ball.search, plain_search)]
+        # In turns, so that a busy moment does not fall on one side alone.
+        rounds = [[seconds(job) for job in jobs] for _ in range(7)]
+        ours, plain = map(min, zip(*rounds, strict=True))
         print(
             f"K = {size}, distance {distance}, {ball.volume(size, distance):,} numbers: "
             f"{ours * 1e3:.0f} ms against {plain * 1e3:.0f} ms, {plain / ours:.1f} times the speed"

@@ -12,6 +12,8 @@ from identitylm.errors import InputError
 
 MAX_BALL = 20_000_000
 _USUAL_BALL = 1_000_000
+_BATCH = 96
+"""gmpy2 keeps a hundred freed numbers for use again, and must allocate any more."""
 
 
 def volume(size: int, distance: int) -> int:
@@ -39,19 +41,20 @@ def search(key: PublicKey, digest: int, bits: int, distance: int) -> int | None:
         powers = gmpy2.powmod_base_list(numbers, EXPONENT, prime)
         # The signature plus r has the same power. Taking it too would double the odds.
         if wanted in powers and (found := numbers[powers.index(wanted)] % key.prime) in numbers:
-            return found
+            return int(found)
     return None
 
 
 def _ball(centre: int, size: int, distance: int) -> Iterator[list[int]]:
-    """The last flips come from a table, so Python loops over few but long lists."""
+    """The last flips come from a table, so that making a number costs one xor."""
     for flips in range(distance + 1):
         tabled = min(flips, 3 if size <= 64 else 2)
         masks = _masks(size, tabled)
         for first in combinations(range(size - tabled), flips - tabled):
             base = centre ^ sum(1 << place for place in first)
             later = comb(size - 1 - max(first, default=-1), tabled)
-            yield [base ^ mask for mask in masks[-later:]]
+            for at in range(len(masks) - later, len(masks), _BATCH):
+                yield [base ^ mask for mask in masks[at : at + _BATCH]]
 
 
 @cache
