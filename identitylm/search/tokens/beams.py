@@ -83,10 +83,11 @@ class BeamSearch:
         read = [n for each, end in zip(prompts, lengths, strict=True) for n in each.tokens[:end]]
         logits = predict(self._tensor(read), rows)
 
-        owners, height = tree.grid.owners[rows], max(map(len, forks)) * width
+        owners = tree.grid.owners[rows]
         beams, done = _blank(len(rows), 1, steps, rows), _blank(len(rows), keep, steps, rows)
         beams = _each(lambda field: field[:, 0], replace(beams, scores=beams.log_probabilities))
-        grid = Grid.of(torch.arange(len(rows), device=self.device), len(rows), 1)
+        open_searches = torch.arange(len(rows), device=self.device)
+        grid = Grid.of(open_searches, len(rows), 1)
         for step in range(steps):
             predictions = Predictions(logits)
             offer = _Offer(beams, grid, guide.candidates(state, predictions), predictions, step)
@@ -105,8 +106,6 @@ class BeamSearch:
                 height = int(owners[searches].bincount().max())
                 open_searches = torch.unique_consecutive(searches)
             else:
-                if step == 0:
-                    open_searches = torch.arange(len(owners), device=self.device)
                 height = max(map(len, forks)) * alive.shape[1]
                 searches = open_searches.repeat_interleave(alive.shape[1])
                 ranks = torch.arange(len(searches), device=self.device) % alive.shape[1]
