@@ -1,0 +1,67 @@
+"""The sets of marked texts that the watermark benchmarks generate, and their files."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from identitylm.watermarks import MPAC, BiMark, Gumbel, Sampling, Scheme, WatermarkKey, WeaveMark
+
+MODEL = "HuggingFaceTB/SmolLM2-135M"
+
+
+@dataclass(frozen=True)
+class Run:
+    scheme: Scheme
+    texts: int = 200
+    tokens: int = 200
+    sampling: Sampling = field(default_factory=Sampling)
+    one_prompt: bool = False
+    """Every text has the same prompt and the same message."""
+
+
+@dataclass(frozen=True)
+class Generated:
+    message: str
+    tokens: list[int]
+    loss: float
+    """The mean negative log probability of the tokens, under the model that wrote them."""
+
+
+RUNS = {
+    # An opening that never ends leaves the whole text unmarked, through the same code.
+    "unmarked": Run(Gumbel(32, variety=1e9), 400),
+    "gumbel-32": Run(Gumbel(32), 400),
+    "weavemark-32": Run(WeaveMark(32, presence_layers=0), 400),
+    "weavemark-32-presence": Run(WeaveMark(32)),
+    "shuffled-32": Run(WeaveMark(32, presence_layers=0, coded=False)),
+    "spread-32": Run(WeaveMark(32, presence_layers=0, coded=False, shuffled=False)),
+    "bimark-32": Run(BiMark(32)),
+    "gumbel-16": Run(Gumbel(16)),
+    "weavemark-16": Run(WeaveMark(16, presence_layers=0)),
+    "bimark-16": Run(BiMark(16)),
+    "mpac-16-strong": Run(MPAC(16, bias=3.0)),
+    **{f"mpac-{bits}": Run(MPAC(bits), 200, 250, Sampling(0.7)) for bits in (8, 16, 24, 32)},
+    "presence-only": Run(WeaveMark(16, presence_layers=10), tokens=50),
+    "gumbel-8": Run(Gumbel(8), tokens=50),
+    "gumbel-64": Run(Gumbel(64)),
+    "gumbel-128": Run(Gumbel(128), tokens=400),
+    "gumbel-one-prompt": Run(Gumbel(32), tokens=50, one_prompt=True),
+}
+
+
+def key_of(name: str) -> WatermarkKey:
+    return WatermarkKey(hashlib.sha256(name.encode()).digest())
+
+
+def save(folder: Path, name: str, texts: list[Generated]) -> None:
+    (folder / f"{name}.json").write_bytes(msgspec.json.encode(texts))
+
+
+def load(folder: Path, name: str) -> list[Generated]:
+    return msgspec.json.decode((folder / f"{name}.json").read_bytes(), type=list[Generated])
+
+
+def read_speeches(folder: Path) -> list[str]:
+    return [path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.txt"))]

@@ -1,0 +1,153 @@
+"""Our own scheme: Gumbel-max sampling, with noise that a pair of the message's digits shifts.
+
+The format is in docs/watermarks.md. Only `Gumbel` and `ranks` are part of it: the reader's scores
+may improve without harm to texts that are marked already.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from identitylm.errors import InputError
+from identitylm.mixing import mix, shifted
+from identitylm.watermarks import ring
+from identitylm.watermarks.digits import even_widths, join, split
+from identitylm.watermarks.gumbel_scores import NATS, log_tail, scores_by_rank
+from identitylm.watermarks.scheme import (
+    LIST_SIZE,
+    Array,
+    Candidate,
+    Decoding,
+    Evidence,
+    Floats,
+    Integers,
+    Scheme,
+    Step,
+    Tokens,
+    beside,
+    library,
+    pick,
+)
+
+RANKS = 2**16
+_MULTIPLIER = 0x9E3779B97F4A7C15F39CC0605CEDC835
+
+
+@cache
+def ranks() -> Integers:
+    """A fixed shuffle of the numbers below `RANKS`."""
+    return np.argsort(mix(np.zeros(1, np.int64), np.arange(RANKS)))
+
+
+@dataclass(frozen=True)
+class Gumbel(Scheme):
+    variety: float = 8.0
+    """Two runs with one prompt and message start alike with odds of at most 2^-variety."""
+
+    name: ClassVar[str] = "gumbel"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.variety < math.inf:
+            raise InputError(f"the variety is a number of bits, not {self.variety}")
+
+    @cached_property
+    def widths(self) -> list[int]:
+        return even_widths(self.bits, max(2, math.ceil(self.bits / 8)))
+
+    def opening_bits(self) -> float:
+        return self.variety
+
+    def encode(self, message: int) -> Integers:
+        digits = np.array(split(self._scrambled(message, _MULTIPLIER), self.widths))
+        pairs: Integers = digits << np.roll(self.widths, -1) | np.roll(digits, -1)
+        return pairs
+
+    def message(self, digits: Integers) -> int:
+        return self._scrambled(join(digits, self.widths), pow(_MULTIPLIER, -1, 1 << self.bits))
+
+    def _scrambled(self, number: int, multiplier: int) -> int:
+        """Undo this with the inverse multiplier.
+
+        Serial numbers share digits, so two users' texts together could read as a third user's.
+        """
+        size = 1 << self.bits
+        number = number * multiplier % size
+        return (number ^ number >> (self.bits + 1) // 2) * multiplier % size
+
+    def reweight(self, step: Step) -> Array:
+        xp, noise = library(step.chances), step.noise()
+        pairs = step.symbols_at(pick(step.seeds, len(self.widths))[:, None])
+        rank = beside(noise, ranks())[(noise + beside(noise, pairs)) & (RANKS - 1)]
+        uniform = (xp.asarray(rank << 36 | shifted(noise, 28), dtype=xp.float64) + 0.5) / 2**52
+        # Candidates with one label share their noise, so they must race as one.
+        speed = _chances_of_labels(step) / -xp.log(uniform)
+        return step.chances * (speed == xp.amax(speed, axis=1, keepdims=True))
+
+    def evidence(self, tokens: Tokens) -> Evidence:
+        places = pick(tokens.seeds, len(self.widths))
+        return _Evidence(self, places, tokens.noise() % RANKS, tokens.novel.astype(np.int64))
+
+
+def _chances_of_labels(step: Step) -> Array:
+    xp, (rows, width) = library(step.chances), step.chances.shape
+    size = int(step.labels.max()) + 2
+    groups = (step.labels + 1 + beside(step.labels, np.arange(rows)[:, None] * size)).reshape(-1)
+    # Sorting a few candidates beats a counter for every label.
+    if width * 16 < size:
+        groups = xp.unique(groups, return_inverse=True)[1]
+    return xp.bincount(groups, weights=step.chances.reshape(-1))[groups].reshape(rows, width)
+
+
+@cache
+def _scores_by_offset() -> NDArray[np.int16]:
+    """Written out twice, so that a token's scores for all pairs of digits are one slice."""
+    return np.tile(scores_by_rank(RANKS)[:, ranks()], 2).copy(order="C")
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    scheme: Gumbel
+    places: Integers
+    offsets: Integers
+    kinds: Integers
+
+    def promise(self, counted: Integers) -> float:
+        return ring.upper_bound(self._tables(counted)) * NATS
+
+    def decode(self, counted: Integers) -> Decoding:
+        rows, chances = ring.likeliest(self._tables(counted), NATS)
+        candidates = tuple(
+            Candidate(self.scheme.message(digits), float(chance))
+            for digits, chance in zip(rows[:LIST_SIZE], chances, strict=False)
+        )
+        score = int(self._scores(candidates[0].message)[counted].sum())
+        tail = log_tail(score, np.bincount(self.kinds[counted], minlength=2), RANKS)
+        return Decoding(candidates, score * NATS, tail + self.scheme.bits * math.log(2))
+
+    def support(self, message: int, counted: Integers) -> Floats:
+        return self._scores(message).astype(np.float64) * NATS
+
+    def _scores(self, message: int) -> NDArray[np.int16]:
+        pairs = self.scheme.encode(message)[self.places]
+        return _scores_by_offset()[self.kinds, self.offsets + pairs]
+
+    def _tables(self, counted: Integers) -> list[NDArray[Any]]:
+        widths, scores = self.scheme.widths, _scores_by_offset()
+        places = self.places[counted]
+        # Scores lie between -32 and 64, so the ring's sums of this many fit the faster type.
+        kind = np.int16 if np.bincount(places, minlength=1).max() < 256 else np.int32
+        tables = []
+        for place, (width, next_width) in enumerate(zip(widths, np.roll(widths, -1), strict=True)):
+            size, here = 1 << width + int(next_width), counted[places == place]
+            table = np.zeros(size, kind)
+            for row, offset in zip(
+                self.kinds[here].tolist(), self.offsets[here].tolist(), strict=True
+            ):
+                table += scores[row, offset : offset + size]
+            tables.append(table.reshape(1 << width, -1))
+        return tables

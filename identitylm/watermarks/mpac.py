@@ -1,0 +1,50 @@
+"""MPAC (Yoo, Ahn and Kwak, 2024): favour the quarter of the vocabulary that a digit names."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from identitylm.errors import InputError
+from identitylm.watermarks.codes import Digits
+from identitylm.watermarks.scheme import (
+    Array,
+    Evidence,
+    Integers,
+    Scheme,
+    Step,
+    Tokens,
+    beside,
+    pick,
+)
+from identitylm.watermarks.votes import Votes
+
+
+@dataclass(frozen=True)
+class MPAC(Scheme):
+    bias: float = 2.0
+    """What the favoured logits gain. More makes the mark stronger, and the text worse."""
+
+    name: ClassVar[str] = "mpac"
+    context_width: ClassVar[int] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.bias <= 100:
+            raise InputError(f"the bias must be above 0 and at most 100, not {self.bias}")
+
+    @cached_property
+    def _code(self) -> Digits:
+        return Digits(self.bits, 2)
+
+    def encode(self, message: int) -> Integers:
+        return self._code.encode(message)
+
+    def reweight(self, step: Step) -> Array:
+        digits = step.symbols_at(pick(step.seeds, self._code.length)[:, None])
+        favoured = step.noise() & 3 == beside(step.labels, digits)
+        return step.chances + step.chances * favoured * math.expm1(self.bias)
+
+    def evidence(self, tokens: Tokens) -> Evidence:
+        places = pick(tokens.seeds, self._code.length)
+        return Votes(self._code, places[:, None], tokens.noise()[:, None] & 3)

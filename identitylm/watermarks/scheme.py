@@ -1,0 +1,131 @@
+"""What the marker and the reader need from a scheme."""
+
+import sys
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from identitylm.errors import InputError
+from identitylm.mixing import mix, shifted
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Array = Any
+"""An array of NumPy, or a tensor of torch on any device."""
+
+MIN_BITS, MAX_BITS = 8, 128
+LIST_SIZE = 16
+
+
+def library(array: Array) -> Any:
+    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
+
+
+def beside(array: Array, values: NDArray[Any]) -> Array:
+    """Bring values to the library and the device of an array."""
+    return library(array).asarray(values, device=array.device)
+
+
+def draws(seeds: Integers, count: int, first: int = 0) -> Integers:
+    """Return 63-bit numbers for each seed. Their inputs are negative, and those of labels never."""
+    return shifted(mix(seeds[:, None], -1 - np.arange(first, first + count)), 1)
+
+
+def pick(seeds: Integers, options: int) -> Integers:
+    return draws(seeds, 1)[:, 0] % options
+
+
+@dataclass(frozen=True)
+class Step:
+    """One choice of a token, for each row of a batch."""
+
+    chances: Array
+    """Rows by candidates, in float64. Each row sums to 1."""
+    labels: Array
+    seeds: Integers
+    symbols: Integers
+    """Each row's message, as its scheme encodes it."""
+
+    def noise(self) -> Array:
+        return mix(beside(self.labels, self.seeds[:, None]), self.labels)
+
+    def symbols_at(self, places: Integers) -> Integers:
+        return self.symbols[np.arange(len(places))[:, None], places]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The tokens of a text that have a full context."""
+
+    labels: Integers
+    seeds: Integers
+    novel: NDArray[np.bool_]
+    """Long and new to the text: such a token is seldom what a model expected."""
+
+    def noise(self) -> Integers:
+        return mix(self.seeds, self.labels)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    message: int
+    confidence: float
+    """The probability of this message, if the text has one and all were equally likely."""
+
+
+@dataclass(frozen=True)
+class Decoding:
+    candidates: tuple[Candidate, ...]
+    fit: float
+    """The log of the likelihood ratio of the best message against no mark."""
+    log_p: float
+    """The log of the p-value for presence, with the search over messages counted."""
+
+
+class Evidence(Protocol):
+    """What a text says under one key. `counted` lists tokens, no two with the same context."""
+
+    def promise(self, counted: Integers) -> float:
+        """Return a quick upper bound on the fit."""
+
+    def decode(self, counted: Integers) -> Decoding: ...
+
+    def support(self, message: int, counted: Integers) -> Floats:
+        """Return every token's log likelihood ratio for a message that `counted` gave."""
+
+
+@dataclass(frozen=True)
+class Scheme(ABC):
+    bits: int
+
+    name: ClassVar[str]
+    context_width: ClassVar[int] = 2
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.bits, int) or not MIN_BITS <= self.bits <= MAX_BITS:
+            raise InputError(f"a message has {MIN_BITS} to {MAX_BITS} bits, not {self.bits}")
+
+    def check_message(self, message: int) -> None:
+        if not 0 <= message < 1 << self.bits:
+            raise InputError(f"the message {message:x} does not fit in {self.bits} bits")
+
+    def describe(self) -> str:
+        """Name every setting on which marker and reader must agree. The seeds depend on this."""
+        return f"{self.name} {self.bits}"
+
+    def opening_bits(self) -> float:
+        """Return how much randomness a text must gather before its mark starts."""
+        return 0.0
+
+    @abstractmethod
+    def encode(self, message: int) -> Integers: ...
+
+    @abstractmethod
+    def reweight(self, step: Step) -> Array:
+        """Return weights in proportion to the candidates' chances under the mark."""
+
+    @abstractmethod
+    def evidence(self, tokens: Tokens) -> Evidence: ...
