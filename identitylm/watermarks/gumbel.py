@@ -6,17 +6,17 @@ may improve without harm to texts that are marked already.
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from identitylm.errors import InputError
-from identitylm.mixing import mix, shifted
+from identitylm.mixing import shifted
 from identitylm.watermarks import ring
 from identitylm.watermarks.digits import even_widths, join, split
-from identitylm.watermarks.gumbel_scores import NATS, log_tail, scores_by_rank
+from identitylm.watermarks.gumbel_scores import NATS, RANKS, Scores, all_scores, ranks
 from identitylm.watermarks.scheme import (
     LIST_SIZE,
     Array,
@@ -33,14 +33,7 @@ from identitylm.watermarks.scheme import (
     pick,
 )
 
-RANKS = 2**16
 _MULTIPLIER = 0x9E3779B97F4A7C15F39CC0605CEDC835
-
-
-@cache
-def ranks() -> Integers:
-    """A fixed shuffle of the numbers below `RANKS`."""
-    return np.argsort(mix(np.zeros(1, np.int64), np.arange(RANKS)))
 
 
 @dataclass(frozen=True)
@@ -88,9 +81,10 @@ class Gumbel(Scheme):
         speed = _chances_of_labels(step) / -xp.log(uniform)
         return step.chances * (speed == xp.amax(speed, axis=1, keepdims=True))
 
-    def evidence(self, tokens: Tokens) -> Evidence:
-        places = pick(tokens.seeds, len(self.widths))
-        return _Evidence(self, places, tokens.noise() % RANKS, tokens.novel.astype(np.int64))
+    def evidence(self, tokens: Tokens) -> list[Evidence]:
+        places, offsets = pick(tokens.seeds, len(self.widths)), tokens.noise() % RANKS
+        kinds = tokens.novel.astype(np.int64)
+        return [_Evidence(self, scores, places, offsets, kinds) for scores in all_scores()]
 
 
 def _chances_of_labels(step: Step) -> Array:
@@ -103,15 +97,10 @@ def _chances_of_labels(step: Step) -> Array:
     return xp.bincount(groups, weights=step.chances.reshape(-1))[groups].reshape(rows, width)
 
 
-@cache
-def _scores_by_offset() -> NDArray[np.int16]:
-    """Written out twice, so that a token's scores for all pairs of digits are one slice."""
-    return np.tile(scores_by_rank(RANKS)[:, ranks()], 2).copy(order="C")
-
-
 @dataclass(frozen=True)
 class _Evidence:
     scheme: Gumbel
+    scores: Scores
     places: Integers
     offsets: Integers
     kinds: Integers
@@ -125,19 +114,19 @@ class _Evidence:
             Candidate(self.scheme.message(digits), float(chance))
             for digits, chance in zip(rows[:LIST_SIZE], chances, strict=False)
         )
-        score = int(self._scores(candidates[0].message)[counted].sum())
-        tail = log_tail(score, np.bincount(self.kinds[counted], minlength=2), RANKS)
+        score = int(self._token_scores(candidates[0].message)[counted].sum())
+        tail = self.scores.log_tail(score, np.bincount(self.kinds[counted], minlength=2))
         return Decoding(candidates, score * NATS, tail + self.scheme.bits * math.log(2))
 
     def support(self, message: int, counted: Integers) -> Floats:
-        return self._scores(message).astype(np.float64) * NATS
+        return self._token_scores(message).astype(np.float64) * NATS
 
-    def _scores(self, message: int) -> NDArray[np.int16]:
+    def _token_scores(self, message: int) -> NDArray[np.int16]:
         pairs = self.scheme.encode(message)[self.places]
-        return _scores_by_offset()[self.kinds, self.offsets + pairs]
+        return self.scores.by_offset[self.kinds, self.offsets + pairs]
 
     def _tables(self, counted: Integers) -> list[NDArray[Any]]:
-        widths, scores = self.scheme.widths, _scores_by_offset()
+        widths, scores = self.scheme.widths, self.scores.by_offset
         places = self.places[counted]
         # Scores lie between -32 and 64, so the ring's sums of this many fit the faster type.
         kind = np.int16 if np.bincount(places, minlength=1).max() < 256 else np.int32

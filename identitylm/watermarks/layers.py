@@ -55,9 +55,9 @@ class _Layered(Scheme):
             chances = winners * (1 + gain) + losers * (1 - loss)
         return chances
 
-    def evidence(self, tokens: Tokens) -> Evidence:
+    def evidence(self, tokens: Tokens) -> list[Evidence]:
         sides = tokens.noise()[:, None] >> np.arange(LAYERS) & 1
-        return Votes(self.code, self.places(tokens.seeds), sides)
+        return [Votes(self.code, self.places(tokens.seeds), sides)]
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,6 @@ class MPAC(Scheme):
         favoured = step.noise() & 3 == beside(step.labels, digits)
         return step.chances + step.chances * favoured * math.expm1(self.bias)
 
-    def evidence(self, tokens: Tokens) -> Evidence:
+    def evidence(self, tokens: Tokens) -> list[Evidence]:
         places = pick(tokens.seeds, self._code.length)
-        return Votes(self._code, places[:, None], tokens.noise()[:, None] & 3)
+        return [Votes(self._code, places[:, None], tokens.noise()[:, None] & 3)]

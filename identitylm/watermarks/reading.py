@@ -1,22 +1,20 @@
-"""Finding the marked part of a text, and deciding what may be said about it."""
+"""Reading a text, and deciding what may be said about its mark."""
 
-import heapq
 import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from identitylm.watermarks import stretches
 from identitylm.watermarks.key import WatermarkKey
 from identitylm.watermarks.labels import LabelledText
-from identitylm.watermarks.scheme import Candidate, Decoding, Evidence, Integers, Scheme, Tokens
-from identitylm.watermarks.stretches import Part, Range
+from identitylm.watermarks.scheme import Candidate, Scheme, Tokens
+from identitylm.watermarks.searching import search
+from identitylm.watermarks.stretches import Range
 
 FALSE_POSITIVE_RATE = 1e-4
 MIN_CONFIDENCE = 0.99
 
-_DECODED_WINDOWS = 3
 _NOVEL_LENGTH = 4
 _SMALLEST_P_VALUE = 1e-300
 
@@ -52,17 +50,6 @@ class Reading:
         raise TypeError("a reading is neither true nor false: look at `marked` or `message`")
 
 
-@dataclass(frozen=True)
-class _Attempt:
-    part: Part
-    counted: Integers
-    decoding: Decoding
-
-    @property
-    def merit(self) -> float:
-        return self.decoding.fit + self.part.log_share
-
-
 def read(
     text: LabelledText, key: WatermarkKey, scheme: Scheme, rate: float, min_confidence: float
 ) -> Reading:
@@ -70,16 +57,15 @@ def read(
     if len(text.labels) <= width:
         return Reading(1.0, 0)
     tokens = _tokens(text, key, scheme)
-    best, ranges = _search(scheme.evidence(tokens), tokens.seeds)
-    log_p = best.decoding.log_p - best.part.log_share
-    p_value = max(math.exp(min(log_p, 0.0)), _SMALLEST_P_VALUE)
+    found = search(scheme.evidence(tokens), tokens.seeds)
+    p_value = max(math.exp(min(found.log_p, 0.0)), _SMALLEST_P_VALUE)
     if p_value > rate:
-        return Reading(p_value, len(best.counted))
-    candidates = best.decoding.candidates
+        return Reading(p_value, found.tokens)
+    candidates = found.candidates
     message = candidates[0].message if candidates[0].confidence >= min_confidence else None
     # A stretch takes in the context of its first token.
-    spans = tuple(text.span(start, stop + width) for start, stop in ranges)
-    return Reading(p_value, len(best.counted), message, candidates, spans)
+    spans = tuple(text.span(start, stop + width) for start, stop in found.ranges)
+    return Reading(p_value, found.tokens, message, candidates, spans)
 
 
 def _tokens(text: LabelledText, key: WatermarkKey, scheme: Scheme) -> Tokens:
@@ -89,31 +75,3 @@ def _tokens(text: LabelledText, key: WatermarkKey, scheme: Scheme) -> Tokens:
     novel[np.unique(text.labels, return_index=True)[1]] = True
     novel &= text.lengths >= _NOVEL_LENGTH
     return Tokens(text.labels[width:], key.seeds(scheme, contexts), novel[width:])
-
-
-def _search(evidence: Evidence, seeds: Integers) -> tuple[_Attempt, tuple[Range, ...]]:
-    def attempt(part: Part) -> _Attempt:
-        counted = part.counted(seeds)
-        return _Attempt(part, counted, evidence.decode(counted))
-
-    def locate(found: _Attempt) -> tuple[Range, ...]:
-        support = evidence.support(found.decoding.candidates[0].message, found.counted)
-        counts = np.zeros(len(seeds), bool)
-        counts[everything.counted] = counts[found.counted] = True
-        return stretches.marked_ranges(support * counts) or found.part.ranges
-
-    best = everything = attempt(stretches.whole(len(seeds)))
-    # Even a clear mark does not end the search: two users' texts together could read as a blend.
-    promises = [
-        (evidence.promise(part.counted(seeds)) + part.log_share, part)
-        for part in stretches.windows(len(seeds))
-    ]
-    for promise, part in heapq.nlargest(_DECODED_WINDOWS, promises, key=lambda pair: pair[0]):
-        if promise > best.merit:
-            best = max(best, attempt(part), key=lambda each: each.merit)
-    ranges = locate(best)
-    if ranges != best.part.ranges:
-        refined = attempt(stretches.fitted(ranges, len(seeds)))
-        if refined.merit > best.merit:
-            return refined, locate(refined)
-    return best, ranges

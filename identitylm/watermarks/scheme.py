@@ -128,4 +128,5 @@ class Scheme(ABC):
         """Return weights in proportion to the candidates' chances under the mark."""
 
     @abstractmethod
-    def evidence(self, tokens: Tokens) -> Evidence: ...
+    def evidence(self, tokens: Tokens) -> list[Evidence]:
+        """Return each way to weigh the tokens. The reader tries them all, and pays for that."""

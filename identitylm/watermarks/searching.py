@@ -1,0 +1,86 @@
+"""The search for the part of a text, and the message, that explain the most."""
+
+import heapq
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from identitylm.watermarks import stretches
+from identitylm.watermarks.scheme import LIST_SIZE, Candidate, Decoding, Evidence, Integers
+from identitylm.watermarks.stretches import Part, Range
+
+_DECODED_WINDOWS = 3
+
+
+@dataclass(frozen=True)
+class Found:
+    log_p: float
+    tokens: int
+    candidates: tuple[Candidate, ...]
+    ranges: tuple[Range, ...]
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    evidence: Evidence
+    part: Part
+    counted: Integers
+    decoding: Decoding
+
+    @property
+    def merit(self) -> float:
+        return self.decoding.fit + self.part.log_share
+
+
+def search(ways: list[Evidence], seeds: Integers) -> Found:
+    def attempt(evidence: Evidence, part: Part) -> _Attempt:
+        counted = part.counted(seeds)
+        return _Attempt(evidence, part, counted, evidence.decode(counted))
+
+    def best() -> _Attempt:
+        return max(attempts, key=lambda each: each.merit)
+
+    def locate(found: _Attempt, message: int) -> tuple[Range, ...]:
+        counts = np.zeros(len(seeds), bool)
+        counts[attempts[0].counted] = counts[found.counted] = True
+        support = found.evidence.support(message, found.counted)
+        return stretches.marked_ranges(support * counts) or found.part.ranges
+
+    attempts = [attempt(evidence, stretches.whole(len(seeds))) for evidence in ways]
+    # Even a clear mark does not end the search: two users' texts together could read as a blend.
+    promises = (
+        (evidence.promise(counted) + part.log_share, evidence, part)
+        for part in stretches.windows(len(seeds))
+        for counted in [part.counted(seeds)]
+        for evidence in ways
+    )
+    for promise, evidence, part in heapq.nlargest(_DECODED_WINDOWS, promises, lambda row: row[0]):
+        if promise > best().merit:
+            attempts.append(attempt(evidence, part))
+    rough = best()
+    ranges = locate(rough, rough.decoding.candidates[0].message)
+    if ranges != rough.part.ranges:
+        attempts += [attempt(evidence, stretches.fitted(ranges, len(seeds))) for evidence in ways]
+    candidates = _pooled(attempts)
+    # The p-value and the stretches must be those of the message that comes first.
+    backing = [a for a in attempts if a.decoding.candidates[0].message == candidates[0].message]
+    final = min(backing or attempts, key=lambda each: each.decoding.log_p - each.part.log_share)
+    log_p = final.decoding.log_p - final.part.log_share + math.log(len(ways))
+    located = locate(max(backing or attempts, key=lambda a: a.merit), candidates[0].message)
+    return Found(log_p, len(final.counted), candidates, located)
+
+
+def _pooled(attempts: list[_Attempt]) -> tuple[Candidate, ...]:
+    """Average the attempts' confidences, weighted by how well each explains the text.
+
+    The best attempt alone would be too sure, because its part was chosen to suit its message.
+    """
+    logs = np.array([a.merit - math.log(a.decoding.candidates[0].confidence) for a in attempts])
+    pooled: defaultdict[int, float] = defaultdict(float)
+    for each, weight in zip(attempts, np.exp(logs - np.logaddexp.reduce(logs)), strict=True):
+        for candidate in each.decoding.candidates:
+            pooled[candidate.message] += float(weight) * candidate.confidence
+    ranked = heapq.nlargest(LIST_SIZE, pooled.items(), lambda pair: pair[1])
+    return tuple(Candidate(message, min(confidence, 1.0)) for message, confidence in ranked)
