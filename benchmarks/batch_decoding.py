@@ -14,12 +14,13 @@ from transformers import AttentionInterface, Cache, DynamicLayer
 Pair = tuple[torch.Tensor, torch.Tensor]
 
 
-class _ReservedLayer(DynamicLayer):
+class _ReservedLayer(DynamicLayer):  # type: ignore[no-untyped-call]
     def __init__(self, length: int) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._length = length
 
-    def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> Pair:
+    def update(self, key_states: Any, value_states: Any, *args: Any, **kwargs: Any) -> Pair:
+        keys, values = key_states, value_states
         if not self.is_initialized:
             self.lazy_initialization(keys, values)
             self._room = keys.new_empty(2, *keys.shape[:2], self._length, keys.shape[3])

@@ -1,4 +1,4 @@
-"""Read the marked TEXTS back from their words, cut short and edited, and write the rates as JSON.
+"""Read the marked TEXTS back from their words, cut short and edited, and print the rates as JSON.
 
 New words and human passages come from the folder SPEECHES. Sets that TEXTS lacks are left out.
 """
@@ -24,7 +24,7 @@ from identitylm.watermarks.reading import FALSE_POSITIVE_RATE, MIN_CONFIDENCE
 Row = dict[str, Any]
 Span = tuple[int, int]
 
-LENGTHS = (25, 50, 75, 100, 150, 200, 250, 300, 400)
+LENGTHS = (25, 50, 75, 100, 150, 200, 250)
 EDITED = {
     **dict.fromkeys(("gumbel-32", "weavemark-32"), (100, 200)),
     **dict.fromkeys(("gumbel-16", "weavemark-16", "bimark-16"), (200,)),

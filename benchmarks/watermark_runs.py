@@ -31,7 +31,7 @@ class Generated:
 
 RUNS = {
     # An opening that never ends leaves the whole text unmarked, through the same code.
-    "unmarked": Run(Gumbel(32, variety=1e9), 400),
+    "unmarked": Run(Gumbel(32, variety=1e9)),
     "gumbel-32": Run(Gumbel(32), 400),
     "weavemark-32": Run(WeaveMark(32, presence_layers=0), 400),
     "weavemark-32-presence": Run(WeaveMark(32)),
@@ -46,7 +46,7 @@ RUNS = {
     "presence-only": Run(WeaveMark(16, presence_layers=10), tokens=50),
     "gumbel-8": Run(Gumbel(8), tokens=50),
     "gumbel-64": Run(Gumbel(64)),
-    "gumbel-128": Run(Gumbel(128), tokens=400),
+    "gumbel-128": Run(Gumbel(128)),
     "gumbel-one-prompt": Run(Gumbel(32), tokens=50, one_prompt=True),
 }
 

@@ -80,7 +80,7 @@ def generate(
     chosen.check_message(number)
     sampling, secret = Sampling(temperature, top_k, top_p), WatermarkKey.load(key)
     if prompt == batch.STDIN:
-        prompt = _read_text(prompt).removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")
+        prompt = _read_text(prompt).rstrip("\n")
     mark = Watermark(secret, model, chosen)
     with console.ProgressLine() as progress:
         progress("loading", 0)
@@ -154,7 +154,8 @@ def _parse_message(message: str) -> tuple[int, int]:
 
 
 def _read_text(name: str) -> str:
-    return files.decode(batch.read_bytes(name, 4 * MAX_CHARACTERS))
+    text = files.decode(batch.read_bytes(name, 4 * MAX_CHARACTERS))
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def _hex(message: int, bits: int) -> str:

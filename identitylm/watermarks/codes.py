@@ -88,6 +88,6 @@ def _codewords(values: Integers, rows: Integers) -> Integers:
 
 
 @cache
-def _half_codewords(width: int) -> list[NDArray[np.float64]]:
+def _half_codewords(width: int) -> list[NDArray[np.floating]]:
     low, high = np.split(generator(width), [width // 2])
     return [1.0 - 2 * _codewords(np.arange(1 << len(rows)), rows) for rows in (high, low)]

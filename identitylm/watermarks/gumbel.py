@@ -1,6 +1,6 @@
 """Our own scheme: Gumbel-max sampling, with noise that a pair of the message's digits shifts.
 
-The format is in docs/watermarks.md. Only `Gumbel` and `ranks` are part of it: the reader's scores
+The format is in docs/watermarks.md. The reader's scores are no part of it, so they
 may improve without harm to texts that are marked already.
 """
 
@@ -123,7 +123,8 @@ class _Evidence:
 
     def _token_scores(self, message: int) -> NDArray[np.int16]:
         pairs = self.scheme.encode(message)[self.places]
-        return self.scores.by_offset[self.kinds, self.offsets + pairs]
+        scores: NDArray[np.int16] = self.scores.by_offset[self.kinds, self.offsets + pairs]
+        return scores
 
     def _tables(self, counted: Integers) -> list[NDArray[Any]]:
         widths, scores = self.scheme.widths, self.scores.by_offset
@@ -133,7 +134,7 @@ class _Evidence:
         tables = []
         for place, (width, next_width) in enumerate(zip(widths, np.roll(widths, -1), strict=True)):
             size, here = 1 << width + int(next_width), counted[places == place]
-            table = np.zeros(size, kind)
+            table: NDArray[Any] = np.zeros(size, kind)
             for row, offset in zip(
                 self.kinds[here].tolist(), self.offsets[here].tolist(), strict=True
             ):

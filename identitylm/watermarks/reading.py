@@ -13,7 +13,7 @@ from identitylm.watermarks.searching import search
 from identitylm.watermarks.stretches import Range
 
 FALSE_POSITIVE_RATE = 1e-4
-MIN_CONFIDENCE = 0.99
+MIN_CONFIDENCE = 0.999
 
 _NOVEL_LENGTH = 4
 _SMALLEST_P_VALUE = 1e-300

@@ -37,16 +37,29 @@ class Votes:
         tables = self.code.agreement(counts[:-1])
         messages, hits = self._best_messages(tables)
         ratios = self._ratios(hits[:, None] + counts[-1, 0], counts.sum())
-        total = np.logaddexp.reduce(ratios[0] + sum(map(self._log_rivals, tables)))
-        chances = np.minimum(np.exp(np.logaddexp.reduce(ratios, axis=1) - total), 1)
+        worth = self._vote_worth(messages[0], counted)
+        rivals = sum(self._log_rivals(table, worth) for table in tables)
+        total = np.logaddexp.reduce(worth * ratios[0] + rivals)
+        chances = np.minimum(np.exp(np.logaddexp.reduce(worth * ratios, axis=1) - total), 1)
         candidates = tuple(map(Candidate, messages, chances.tolist()))
         p_value = self._p_value(counts, int(hits[0]))
         return Decoding(candidates, float(ratios[0].max()), math.log(max(p_value, 1e-300)))
 
     def support(self, message: int, counted: Integers) -> Floats:
-        hits = (symbols(self.code, message)[self.places] == self.values).sum(axis=1)
-        ratios = self._ratios(hits[:, None], self.places.shape[1])
+        ratios = self._ratios(self._hits(message)[:, None], self.places.shape[1])
         return ratios[:, ratios[counted].sum(axis=0).argmax()]
+
+    def _hits(self, message: int) -> Integers:
+        hits: Integers = (symbols(self.code, message)[self.places] == self.values).sum(axis=1)
+        return hits
+
+    def _vote_worth(self, message: int, counted: Integers) -> float:
+        """Votes of one token on one symbol err together, so each is worth less than a whole one."""
+        if (self.places != self.places[:, :1]).any():
+            return 1.0
+        hits, votes = self._hits(message)[counted], self.places.shape[1]
+        if_independent = hits.mean() * (1 - hits.mean() / votes)
+        return float(if_independent / hits.var()) if hits.var() > if_independent > 0 else 1.0
 
     def _counts(self, counted: Integers) -> Integers:
         cells = self.places[counted] * self.code.radix + self.values[counted]
@@ -59,10 +72,11 @@ class Votes:
         ratios: Floats = hits * for_hit + (votes - hits) * np.log1p(-_STRENGTHS)
         return ratios
 
-    def _log_rivals(self, table: Integers) -> Floats:
+    def _log_rivals(self, table: Integers, worth: float) -> Floats:
         """Return the log of the likelihood of all of a block's values, over that of its best."""
         behind = np.bincount(table.max() - table)
-        rivals: Floats = np.log(behind @ np.exp(self._ratios(-np.arange(len(behind))[:, None], 0)))
+        ratios = self._ratios(-np.arange(len(behind))[:, None], 0)
+        rivals: Floats = np.log(behind @ np.exp(worth * ratios))
         return rivals
 
     def _best_messages(self, tables: list[Integers]) -> tuple[list[int], Integers]:

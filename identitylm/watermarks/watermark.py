@@ -67,11 +67,14 @@ class Watermark:
     ) -> list[str]:
         """Return what follows each prompt: exactly so many tokens, unless the model `may_stop`."""
         prompts = [prompts] if isinstance(prompts, str) else prompts
-        processor = self.processor(messages, sampling)
-        from identitylm.watermarks.generating import continue_prompts
-
+        checked = self._checked(messages)
         if not prompts:
             raise InputError("there is no prompt")
+        if len(checked) not in (1, len(prompts)):
+            raise InputError(f"there are {len(checked)} messages for {len(prompts)} prompts")
+        processor = self.processor(checked, sampling)
+        from identitylm.watermarks.generating import continue_prompts
+
         tokenizer = self._vocabulary.tokenizer
         return continue_prompts(model, tokenizer, prompts, processor, tokens, may_stop=may_stop)
 
