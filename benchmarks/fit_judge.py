@@ -86,7 +86,7 @@ def main(source: Source, corpus: Path, cache: Path, highest_risk: float) -> None
     gravity = np.array([max(GRAVITY.get(f, 0) for f in item.label.split()) for item in items])
 
     held_out = np.zeros(len(items))
-    for seen_rows, unseen in GroupKFold(10).split(x, groups=[item.mail for item in items]):
+    for seen_rows, unseen in GroupKFold(8).split(x, groups=[item.mail for item in items]):
         held_out[unseen] = fit(x[seen_rows], gravity[seen_rows]).predict_proba(x[unseen])[:, 1]
     for risk in (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 1):
         kept = [item.label for item, own in zip(items, held_out, strict=True) if own <= risk]

@@ -9,7 +9,7 @@ from identitylm.mail.message import Message
 from identitylm.mail.parts import Attachment
 from identitylm.mail.ranges import Attempt, attempts
 from identitylm.mail.view import Kind, Mark, View
-from identitylm.text.standard import is_blank, normal_form
+from identitylm.text.standard import is_blank, normal_form, quote_unit
 from identitylm.verdicts import Finding, Match, Reason
 
 _FLAGS = {
@@ -107,8 +107,8 @@ def _is_honest(text: str, link: Mark) -> bool:
 
 
 def _of_twin(view: View, found: Attempt, other: View) -> Iterator[Finding]:
-    signed = normal_form(found.text)
-    same = (a for a in attempts(other.text) if not a.quoted and normal_form(a.text) == signed)
+    signed = _bound(found.text)
+    same = (a for a in attempts(other.text) if not a.quoted and _bound(a.text) == signed)
     twin: Attempt | twins.Alignment | None = next(same, None)
     if twin is None:
         twin = twins.align(view, found.start, found.end, other.text)
@@ -121,6 +121,10 @@ def _of_twin(view: View, found: Attempt, other: View) -> Iterator[Finding]:
         if not shown or not shown.issuperset(_words(finding.text)):
             yield replace(finding, reason=Reason.OTHER_PART_TEXT, span=None)
     yield from (replace(f, span=None) for f in _of_marks(other, twin.start, twin.end))
+
+
+def _bound(text: str) -> tuple[str, str]:
+    return quote_unit(text), normal_form(text)
 
 
 def _words(text: str) -> list[str]:

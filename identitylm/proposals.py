@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
 from identitylm.text.edits import Edit
-from identitylm.text.standard import unit_spans
+from identitylm.text.standard import quote_unit, unit_spans
 from identitylm.wording.choices import Option, edited_units
-from identitylm.wording.padding import Padding, Prefixed, Wordings
+from identitylm.wording.padding import Fixed, Padding, Prefixed, Wordings
 
 # More hits to choose from mean fewer and safer edits.
 _WANTED_HITS = 64
@@ -52,7 +52,9 @@ class Layout:
             added[0] = Prefixed(text[head.pop()[0] : position], added[0])
         self._own = edited_units(text, head + tail, options)
         self._added = slice(len(head), len(head) + len(added))
-        self.units: list[Wordings] = [*self._own[: len(head)], *added, *self._own[len(head) :]]
+        self._quotes = [Fixed(unit)] if (unit := quote_unit(text[start:])) else []
+        own = [*self._own[: len(head)], *added, *self._own[len(head) :]]
+        self.units: list[Wordings] = [*self._quotes, *own]
 
     def usable_bits(self, level: int) -> float:
         # The search is imported late, here and below, to keep NumPy out of a verifier.
@@ -72,6 +74,7 @@ class Layout:
         )
         if chosen is None:
             return None
+        del chosen[: len(self._quotes)]
         added: list[Edit] = []
         if padding:
             picks = zip(padding.units, chosen[self._added], strict=True)

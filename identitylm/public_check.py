@@ -7,7 +7,6 @@ from identitylm.keys.bundle import PublicKey
 from identitylm.schemes import public
 from identitylm.text import classes
 from identitylm.text.offsets import Offsets
-from identitylm.text.standard import normal_form
 from identitylm.verdicts import Finding, Match, Reason
 
 # Slots are slow to read, so only the likeliest ranges of a long text are tried for them.
@@ -23,12 +22,11 @@ class PublicCheck:
         self.found: public.Found | None = None
 
     def __call__(self, text: str) -> bool:
-        normal = normal_form(text)
-        self.found = public.find_exact(normal, self._keys, self._context)
+        self.found = public.find_exact(text, self._keys, self._context)
         affordable = self._tries > 0 and self._characters > 0
-        if not self.found and affordable and public.is_long_enough(normal):
-            self._tries, self._characters = self._tries - 1, self._characters - len(normal)
-            self.found = public.find_canonical(normal, self._keys, self._context)
+        if not self.found and affordable and public.is_long_enough(text):
+            self._tries, self._characters = self._tries - 1, self._characters - len(text)
+            self.found = public.find_canonical(text, self._keys, self._context)
         return self.found is not None
 
     def qualified(self, match: Match) -> Match:

@@ -120,13 +120,13 @@ class Draft:
         message = self._outgoing.write(proposal.changes)
         words = normal_form(self._outgoing.signed_words(proposal.changes))
         # The finished message is read back as its recipient will read it.
-        found = examine(message, lambda text: normal_form(text) == words).status
-        if found not in (Status.SIGNED, Status.PARTIAL) or not signer.is_valid(words):
+        found = examine(message, lambda text: normal_form(text) == words)
+        if found.status not in (Status.SIGNED, Status.PARTIAL) or not signer.is_valid(found.text):
             raise IdentityLMError(
                 "the signed text failed its own check, so it was not released",
                 "this is a fault in IdentityLM; --pad code may avoid it",
             )
-        signer.record(words)
+        signer.record(found.text)
         notes = tuple(self.notes)
         return Signed(
             message, proposal.edits, proposal.added, proposal.padding, signer.level, notes

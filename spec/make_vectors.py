@@ -13,7 +13,7 @@ from identitylm.framing import frame, unframe
 from identitylm.keys import armor
 from identitylm.keys.sealed import Sealed
 from identitylm.schemes import addressed
-from identitylm.text.standard import units
+from identitylm.text.standard import quote_unit, units
 from spec import public_vectors
 
 Case = dict[str, object]
@@ -48,6 +48,7 @@ WORDS: list[tuple[str, str, list[str]]] = [
     ("Korean spaces", "안녕 하세요", ["안녕 하세요"]),
     ("wide stops", "好。 A！B？？x：y", ["好。", "A！", "B？", "？", "x：", "y"]),
     ("a bracket after a wide stop", "「好。」次", ["「好。", "」次"]),
+    ("quoted lines", "a > b\n \ufeff> c  d\r>\u2028e\n>> f", ["a > b > c d > e >> f"]),
     ("a voicing mark keeps its space", "か \u3099", ["か \u3099"]),
 ]
 
@@ -145,6 +146,11 @@ def addressed_cases(sam: Identity, dana: Identity) -> Iterator[Case]:
     yield case("level 48 at 32", at_48, True)
     yield case("with a context", ordered, True, context=" order\n17")
     yield case("Chinese, wrapped", chinese.replace("世", "\n世").replace("请", "请\n"), True)
+    reply = signed("You wrote:\n> I will pay $500.\nNo.")
+    yield case("with a quote", reply.replace("\n", " \r\n\n"), True)
+    yield case("a quote cut short", reply.replace("> ", ">\n"))
+    yield case("a quote drawn out", reply.replace("\nNo", " No"))
+    yield case("a quote run in", reply.replace("\n>", " >"))
     yield case("level 32 at 40", text, level=40)
     yield case("level 40 at 48", at_40, level=48)
     yield case("context missing", ordered)
@@ -243,7 +249,8 @@ def main(folder: Path) -> None:
     example = worked_example(sam, dana, str(cases[0]["text"]))
     write("addressed.json", {"keys": keys, "worked_example": example, "cases": cases})
     write("keys.json", {"cases": list(key_cases(homes["sam"], sam, dana, folder / "backup"))})
-    write("words-1.json", {"cases": [{"name": n, "text": t, "units": u} for n, t, u in WORDS]})
+    words = [{"name": n, "text": t, "units": u, "quote_unit": quote_unit(t)} for n, t, u in WORDS]
+    write("words-1.json", {"cases": words})
     write("public.json", public_vectors.public(sam, people["eve"]))
     write("classes-1.json", public_vectors.slots())
 

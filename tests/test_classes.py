@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import combinations, product
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -14,45 +14,13 @@ from identitylm.text import classes, rules
 from identitylm.text.classes import Classes
 from identitylm.text.offsets import Offsets
 from identitylm.text.standard import normal_form
+from spec.class_samples import applies, contexts, stable_sample
 
 ABUSES = [
     line.split(" => ")
     for line in Path(__file__).with_name("class-abuses.txt").read_text().splitlines()
     if not line.startswith("#")
 ]
-SHAPED = ["walking", "walked", "slowly", "things", "useful", "tallest", "Ann", "7", "apple"]
-
-
-def samples(pattern):
-    """Yield a few runs of keys that the pattern is likely to match."""
-    choices = [list(step_samples(step)) for step in pattern]
-    for turn in range(max(map(len, choices), default=1)):
-        yield [key for each in choices for key in each[turn % len(each)]]
-
-
-def step_samples(step):
-    yield from ([word] for word in sorted(step.words)[:3])
-    for phrase in step.phrases[:3]:
-        yield next(samples(phrase))
-    if step.shape:
-        ending = re.sub(r".*\}", "", step.shape.pattern)
-        yield next([word] for word in [*SHAPED, f"ab{ending}"] if step.shape.fullmatch(word))
-    if step.gap or step.excluded:
-        yield ["apple"] if step.excluded else []
-
-
-def contexts(rule):
-    """Yield the keys before and after a place in which every member meets the conditions."""
-    for condition in rule.required or [rules.Condition((), ())]:
-        for left, right in product(samples(condition.left), samples(condition.right)):
-            left = left if "^" in left else ["^", "apples", *left]
-            right = right if "$" in right else [*right, "apples", ".", "$"]
-            fits = (
-                rule.applies((*left, *m, *right), len(left) - 1, len(left) + len(m) - 1)
-                for m in rule.sources
-            )
-            if all(fits):
-                yield left, right
 
 
 def faults(standard):
@@ -61,29 +29,14 @@ def faults(standard):
     for number, rule in enumerate(standard.rules):
         for member in filter(None, rule.sources):
             by_member[member].append(rule)
-        texts = (
-            [" ".join([*left[1:], *member, *right[:-1]]) for member in rule.sources]
-            for left, right in contexts(rule)
-        )
-        parses = (
-            [standard.sentence(re.sub(r" ([,;:.!?)])", r"\1", t)) for t in ts] for ts in texts
-        )
-        if not any(
-            len({each.canonical() for each in found}) == 1
-            and number in (slot.number for slot in found[0].slots)
-            for found in parses
-        ):
+        if not stable_sample(standard, number):
             yield f"unstable: {rule.origin} {rule.sources[0]}"
     for member, sharing in by_member.items():
         for one, other in combinations(sharing, 2):
             harmless = set(one.sources) >= set(other.sources)
             for left, right in () if harmless else [*contexts(one), *contexts(other)]:
-                framed, place = (
-                    (*left, *member, *right),
-                    (len(left) - 1, len(left) + len(member) - 1),
-                )
-                if one.applies(framed, *place) and other.applies(framed, *place):
-                    yield f"overlap: {one.origin} and {other.origin} in {' '.join(framed)}"
+                if applies(one, left, member, right) and applies(other, left, member, right):
+                    yield f"overlap: {one.origin} and {other.origin} in {[*left, *member, *right]}"
                     break
 
 
@@ -99,7 +52,9 @@ def test_no_class_is_unstable_or_overlaps_another():
     ],
 )
 def test_the_check_finds_faults(tmp_path, entries, fault):
-    (tmp_path / "c.txt").write_text(f"@starter = a\n@abbreviation = Mr\n[word]\n{entries}\n")
+    (tmp_path / "c.txt").write_text(
+        f"@starter = a\n@abbreviation = Mr\n@literal = x\n[word]\n{entries}\n"
+    )
     assert fault in " ".join(faults(Classes(tmp_path / "c.txt")))
 
 

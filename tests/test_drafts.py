@@ -185,3 +185,18 @@ def test_any_script_signs_and_verifies(sam, dana, check, body, old, new):
     assert check(eml(signed.text.replace(old, new))).status == "unsigned"
     rich = sign(Message.from_html(f"<p>{html.escape(body)}</p>"), sam, to=dana.public).message
     assert check(rich).status == "signed"
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r", "\u2028"])
+def test_a_line_break_cannot_turn_a_quote_into_the_signers_words(sam, dana, check, line_break):
+    signed = sign("You said\n> I will pay $500.\nI will not.", sam, to=dana.public, pad="code").text
+    assert check(signed).status == "signed"
+    moved = signed.replace("> I will", f"> I{line_break}will")
+    assert check(moved).status == "unsigned"
+    assert check(Message.from_eml(mail(moved, divs(signed)).as_bytes())).status == "unsigned"
+
+
+def test_a_sign_that_wrapping_puts_first_on_a_line_is_no_quote(sam, dana, check):
+    text = "To change it, go to the menu under Settings > Account and choose another."
+    signed = sign(text, sam, to=dana.public, pad="code").text
+    assert check(signed.replace(" >", "\n>")).status == "signed"

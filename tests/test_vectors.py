@@ -10,7 +10,7 @@ from identitylm.public_check import PublicCheck
 from identitylm.schemes import addressed
 from identitylm.schemes.public import Carrier
 from identitylm.text import classes
-from identitylm.text.standard import units
+from identitylm.text.standard import quote_unit, units
 
 VECTORS = Path(__file__).parent.parent / "spec" / "vectors"
 WORDS, KEYS, ADDRESSED, CLASSES, PUBLIC = (
@@ -34,6 +34,7 @@ def channel_of(case):
 @cases(WORDS)
 def test_words(case):
     assert units(case["text"]) == case["units"]
+    assert quote_unit(case["text"]) == case["quote_unit"]
 
 
 @cases(KEYS)
@@ -82,6 +83,11 @@ def test_classes(case):
     assert marked == case["marked"]
     assert carrier.digest == hashlib.sha256(case["canonical"].encode()).digest()
     assert [slot.choice for slot in carrier.slots] == case["choices"]
+
+
+def test_each_class_has_its_slot():
+    for case in CLASSES["each_class"]:
+        assert case["number"] in [slot.number for slot in Carrier(case["text"]).slots], case
 
 
 @cases(PUBLIC)

@@ -11,6 +11,7 @@ import quotequail
 from identitylm.text.standard import INVISIBLE, SPACES
 
 PREFIX = re.compile(r"[ \t\ufeff]{0,8}(?:>[ \t]{0,4})*")
+_OTHER_BREAKS = re.compile(r"\r(?!\n)|[\v\f\x85\u2028\u2029]")
 _LONGEST_INTRODUCTION = 400
 _LONGEST_HEADER_BLOCK = 16
 _MOST_QUESTIONS = 300
@@ -84,7 +85,7 @@ def own_span(text: str) -> tuple[int, int] | None:
 def _lines(text: str) -> list[Line]:
     lines: list[Line] = []
     start, after_blank = 0, True
-    for raw in text.split("\n"):
+    for raw in _OTHER_BREAKS.sub("\n", text).split("\n"):
         prefix = PREFIX.match(raw)
         assert prefix
         content, depth = raw[prefix.end() :].strip(SPACES + INVISIBLE), prefix[0].count(">")

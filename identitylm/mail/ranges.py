@@ -13,6 +13,8 @@ _OWN_PLACES, _QUOTED_PLACES = 8, 4
 _GREETING = re.compile(r"(?i:hi|hello|hey|dear|good \w+)\b.{0,40}|.{1,30},")
 _CLOSING = re.compile(r".{1,24},|(?i:thanks|thank you|cheers|.{0,8}regards)[.!]?")
 _CODE = re.compile(r"(?:^| )/ [0-9A-Z]{3,5}$|^[0-9A-Z]{2,5}$|[0-9A-Z]{3} [0-9A-Z]{2,5}$")
+# Wrapping "Settings > Account" can put the sign where it looks like a quote mark.
+_WRAPPED_BEFORE_SIGN = re.compile(r"(?m)^([^>\n].{38,}[^\s.:?!])[ \r]*\n(?=> )")
 _FOOTER = re.compile(
     r"(?i)^(?:[-_=*]{2,}|sent from|get outlook|disclaimer|notice)|confidential|unsubscribe"
     r"|intended (?:only |solely )?for|mailing list|virus"
@@ -47,6 +49,7 @@ def attempts(text: str) -> Iterator[Attempt]:
 def _cleaned(attempt: Attempt) -> Iterator[Attempt]:
     yield attempt
     text = links.without_wrappers(links.without_twins(attempt.text))
+    text = _WRAPPED_BEFORE_SIGN.sub(r"\1 ", text) if "\n> " in text else text
     if text != attempt.text:
         yield Attempt(
             attempt.start, attempt.end, text, attempt.quoted, links.has_wrapper(attempt.text)

@@ -40,7 +40,8 @@ def unit_digest(unit: str) -> bytes:
 
 
 def digests(text: str) -> list[bytes]:
-    return [unit_digest(unit) for unit in standard.units(text)]
+    units = standard.quote_unit(text), *standard.units(text)
+    return [unit_digest(unit) for unit in units if unit]
 
 
 def derive_keys(secret: bytes, signer: PublicKey, verifier: PublicKey, context: str) -> bytes:

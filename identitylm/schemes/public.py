@@ -42,10 +42,12 @@ class Found:
     sentences: Sequence[Sentence] = field(default=(), repr=False)
 
 
-def message(suite: Suite, form: Form, key: PublicKey, context: str, digest: bytes) -> bytes:
+def message(
+    suite: Suite, form: Form, key: PublicKey, context: str, quotes: str, digest: bytes
+) -> bytes:
     check_encodable(context, "context")
     names = (standard.NAME, "public", suite.name, form, classes.NAME * (form == "canonical"))
-    bound = key.digest, standard.normal_form(context).encode(), digest
+    bound = key.digest, standard.normal_form(context).encode(), quotes.encode(), digest
     return frame(PROTOCOL, *(name.encode() for name in names), *bound)
 
 
@@ -55,23 +57,28 @@ def message(suite: Suite, form: Form, key: PublicKey, context: str, digest: byte
 def code(suite: Suite, key: SecretKey, context: str, text: str) -> list[str]:
     """Return the groups to write after a text that ends in the label."""
     digest = hashlib.sha256(standard.normal_form(text).encode()).digest()
-    value = suite.sign(key, message(suite, "exact", key.public, context, digest))
-    return groups(suite, value)
+    signed = message(suite, "exact", key.public, context, standard.quote_unit(text), digest)
+    return groups(suite, suite.sign(key, signed))
 
 
-def find_exact(normal: str, keys: Iterable[PublicKey], context: str) -> Found | None:
-    head, label, tail = normal.rpartition(LABEL)
+def find_exact(text: str, keys: Iterable[PublicKey], context: str) -> Found | None:
+    head, label, tail = standard.normal_form(text).rpartition(LABEL)
     if not label or not _CODE.fullmatch(tail):
         return None
-    value = reduce(lambda n, c: 32 * n + ALPHABET.index(c), tail.replace(" ", ""), 0)
+    value = number(tail)
     for suite in SUITES.values():
         # There is one way to write a signature, so that its code holds no word of anyone else's.
         if value >> suite.bits == 0 and tail.split(" ") == ["", *groups(suite, value)]:
             digest = hashlib.sha256((head + label).encode()).digest()
-            claims = {key: message(suite, "exact", key, context, digest) for key in keys}
+            quotes = standard.quote_unit(text)
+            claims = {key: message(suite, "exact", key, context, quotes, digest) for key in keys}
             if signer := suite.signer([value], claims):
                 return Found(signer, suite, "exact")
     return None
+
+
+def number(code: str) -> int:
+    return reduce(lambda value, digit: 32 * value + ALPHABET.index(digit), "".join(code.split()), 0)
 
 
 def groups(suite: Suite, value: int) -> list[str]:
@@ -82,8 +89,8 @@ def groups(suite: Suite, value: int) -> list[str]:
 # The canonical form: the choices in the slots carry it.
 
 
-def is_long_enough(normal: str) -> bool:
-    return normal.count(" ") >= _FEWEST_SPACES
+def is_long_enough(text: str) -> bool:
+    return len(text) > _FEWEST_SPACES and standard.normal_form(text).count(" ") >= _FEWEST_SPACES
 
 
 class Carrier:
@@ -103,6 +110,7 @@ class Carrier:
         )
         canonical = "".join(sentence.canonical() for sentence in self.sentences)
         self.digest = hashlib.sha256(canonical.encode()).digest()
+        self._quotes = standard.quote_unit(text)
 
     def can_hold(self, suite: Suite) -> bool:
         return 2 * len(self.slots) >= suite.bits
@@ -119,8 +127,11 @@ class Carrier:
         columns = (self.column(suite, n, slot.choice) for n, slot in enumerate(self.slots))
         return reduce(xor, columns, 0)
 
+    def message(self, suite: Suite, key: PublicKey, context: str) -> bytes:
+        return message(suite, "canonical", key, context, self._quotes, self.digest)
+
     def signature(self, suite: Suite, key: SecretKey, context: str) -> int:
-        return suite.sign(key, message(suite, "canonical", key.public, context, self.digest))
+        return suite.sign(key, self.message(suite, key.public, context))
 
 
 def ball(value: int, bits: int) -> list[int]:
@@ -131,7 +142,7 @@ def ball(value: int, bits: int) -> list[int]:
 def find_canonical(text: str, keys: Iterable[PublicKey], context: str) -> Found | None:
     carrier = Carrier(text)
     for suite in filter(carrier.can_hold, SUITES.values()):
-        claims = {key: message(suite, "canonical", key, context, carrier.digest) for key in keys}
+        claims = {key: carrier.message(suite, key, context) for key in keys}
         if signer := suite.signer(ball(carrier.value(suite), suite.bits), claims):
             return Found(signer, suite, "canonical", carrier.sentences)
     return None

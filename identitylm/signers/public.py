@@ -11,7 +11,7 @@ from identitylm.schemes import public
 from identitylm.schemes.suites import Suite
 from identitylm.signers.job import Job
 from identitylm.text.edits import Edit
-from identitylm.text.standard import INVISIBLE, SPACES, normal_form
+from identitylm.text.standard import INVISIBLE, SPACES
 from identitylm.wording.padding import line_break
 from identitylm.wording.swaps import Swap, Swaps
 
@@ -67,7 +67,7 @@ class PublicSigner:
         """Public signatures cannot be spliced, so they need no journal."""
 
     def _is_exact(self, text: str) -> bool:
-        found = public.find_exact(normal_form(text), [self._key.public], self._context)
+        found = public.find_exact(text, [self._key.public], self._context)
         return found is not None and found.suite is self._suite
 
     @cached_property
@@ -89,9 +89,7 @@ class PublicSigner:
         from identitylm.search import banded
 
         carrier, suite = self._carrier, self._suite
-        if not (
-            public.is_long_enough(normal_form(self._job.outgoing.own)) and carrier.can_hold(suite)
-        ):
+        if not (public.is_long_enough(self._job.outgoing.own) and carrier.can_hold(suite)):
             return None
         missing = carrier.value(suite) ^ carrier.signature(suite, self._key, self._context)
         targets, searching = (

@@ -23,16 +23,17 @@ MARKS = ',;:.!?")'
 
 # One that is never closed runs to the end of the text, but for a lone ' as in 'til.
 _ENCLOSED = re.compile(
-    r"""(?=["'`~«\[])(?:"""
-    r'(?<![0-9A-Za-z.,!?])"(?:[^"]|(?<= )")*+"?'
-    r"|(?<![^ (])'(?=[A-Za-z])(?:[^']|(?<=[A-Za-z])'(?=[A-Za-z])){1,1000}+'(?![A-Za-z])"
-    r"|(```+|~~~+|``?).*?(?:\1|\Z)|«[^»]*»?|\[[^\]]*\]?)"
+    r"""(?=["'`~«「\[])(?:"""
+    r'(?:(?<![0-9A-Za-z.,!?])"|"(?=[A-Za-z]))(?:[^"]|(?<= )")*+"?'
+    r"|(?<![0-9A-Za-z.,!?])'(?=[0-9A-Za-z])(?:[^']|(?<=[A-Za-z])'(?=[A-Za-z])){1,1000}+'(?![A-Za-z])"
+    r"|(```+|~~~+|``?).*?(?:\1|\Z)|«[^»]*»?|「[^」]*」?|\[[^\]]*\]?)"
 )
 _BREAK = re.compile(r"""[.!?]["')]*+ (?=[A-Z#*>|-])""")
 # A gap in a condition can cross the whole of such a sentence.
 _LONGEST_SENTENCE = patterns.LONGEST_GAP
 _ENDS = "^", "$"
-_CODE = re.compile(r"[<=>\\{|}]")
+_CODE = re.compile(r"[<=>\\_{|}]| --?[a-z]")
+_SHORT = re.compile(r".?|.*\..|[A-Z].{,3}")
 _NAME = re.compile("(?!I$|I')[A-Z]")
 
 
@@ -77,6 +78,7 @@ class Classes:
         self.rules = [rule for file in files for rule in rules.read(file, names)]
         self._starters = names["@starter"].words
         self._abbreviations = names["@abbreviation"].words
+        self._literal_cues = names["@literal"].words
         # Members by their first key, and empty ones by the keys that can stand beside them.
         self._phrases: dict[str, list[_Member]] = defaultdict(list)
         self._fillers: dict[str, list[_Member]] = defaultdict(list)
@@ -120,10 +122,12 @@ class Classes:
         ]
 
     def _is_short(self, normal: str, stop: int) -> bool:
-        """Tell whether the mark at `stop` belongs to an abbreviation, and so ends no sentence."""
-        word = normal[normal.rfind(" ", 0, stop) + 1 : stop]
-        short = len(word) < 2 or word[-2] == "." or word.lstrip("(") in self._abbreviations
-        return normal[stop] == "." and short
+        """Tell whether the mark at `stop` may belong to an abbreviation.
+
+        A false end would hide half of a sentence from the conditions.
+        """
+        word = normal[normal.rfind(" ", 0, stop) + 1 : stop].lstrip("(")
+        return normal[stop] == "." and bool(_SHORT.fullmatch(word) or word in self._abbreviations)
 
     def sentence(self, text: str, start: int = 0) -> Sentence:
         keys = tokens(text)
@@ -131,6 +135,7 @@ class Classes:
         if capital and (lowered := text[0].lower() + keys[0][1:]) in self._starters:
             keys[0] = lowered
         fixed = len(keys) > _LONGEST_SENTENCE or _CODE.search(text)
+        fixed = fixed or not self._literal_cues.isdisjoint(keys)
         slots = () if fixed else tuple(self._slots(("^", *keys, "$")))
         return Sentence(start, capital, tuple(keys), slots)
 

@@ -3,6 +3,7 @@
 The rule is frozen. A change to it is a new standard with a new name.
 """
 
+import hashlib
 import re
 
 import unicodedata2
@@ -52,6 +53,9 @@ _UNIT_END = re.compile(
     f"|{_any_of(_with_look_alikes(_CLOSERS) + INVISIBLE)}*+(?={_any_of(SPACES)}))"
 )
 _NOT_BLANK = re.compile(f"[^{re.escape(SPACES + INVISIBLE)}]")
+_BREAKS = "\n\v\f\r\x85\u2028\u2029"
+_INDENT = "".join(character for character in SPACES + INVISIBLE if character not in _BREAKS)
+_QUOTED_LINE = re.compile(f"(?<![^{_BREAKS}]){_any_of(_INDENT)}*+>[^{_BREAKS}]*")
 
 
 def normal_form(text: str) -> str:
@@ -80,6 +84,16 @@ def units(text: str) -> list[str]:
     """Return the units of a text, in normal form."""
     normal = normal_form(text)
     return [normal[start:end].lstrip(" ") for start, end in unit_spans(normal)]
+
+
+def quote_unit(text: str) -> str:
+    """Bind which words are on quoted lines, or else a line break could make them the signer's.
+
+    It goes before the units. It ends in no stop, so no text has it there as a unit of its own.
+    """
+    lines = _QUOTED_LINE.findall(text) if ">" in text else []
+    digest = hashlib.sha256("\n".join(map(normal_form, lines)).encode())
+    return digest.hexdigest() if lines else ""
 
 
 def is_blank(text: str) -> bool:

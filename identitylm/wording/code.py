@@ -1,25 +1,14 @@
 """The signature code: one added line that carries the whole signature, and needs no model."""
 
 import secrets
-from dataclasses import dataclass
 from itertools import product
 
 from identitylm.schemes.public import ALPHABET
 from identitylm.text.standard import INVISIBLE, SPACES
-from identitylm.wording.padding import Padding, line_break
+from identitylm.wording.padding import Fixed, Padding, line_break
 
 LABEL = "Signature code:"
 _ENDINGS = ["".join(pair) for pair in product(ALPHABET, repeat=2)]
-
-
-@dataclass(frozen=True)
-class _Label:
-    wording: str
-    count: int = 1
-    highest_cost: int = 0
-
-    def at_cost(self, cost: int) -> list[str]:
-        return [] if cost else [self.wording]
 
 
 class _Group:
@@ -46,6 +35,6 @@ def padding(text: str, level: int) -> Padding:
     # long group needs a hash for each of its 2^24 wordings at level 48.
     groups, length = (2, 5) if level <= 32 else (4, 3)
     separators = [" /"] * (groups - 1) + [""]
-    label = _Label(2 * line_break(text) + LABEL)
+    label = Fixed(2 * line_break(text) + LABEL)
     position = len(text.rstrip(SPACES + INVISIBLE))
     return Padding("code", position, (label, *(_Group(length, mark) for mark in separators)))

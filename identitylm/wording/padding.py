@@ -29,6 +29,16 @@ class Padding:
 
 
 @dataclass(frozen=True)
+class Fixed:
+    wording: str
+    count: int = 1
+    highest_cost: int = 0
+
+    def at_cost(self, cost: int) -> list[str]:
+        return [] if cost else [self.wording]
+
+
+@dataclass(frozen=True)
 class Prefixed:
     """An added unit that begins with the writer's last words, because they end in no mark."""
 

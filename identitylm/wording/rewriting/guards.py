@@ -41,7 +41,7 @@ def objection(keys: Sequence[str], first: int, last: int, words: Sequence[str]) 
     if _tenses(gone) != _tenses(come):
         return "tense"
     lost, gained = ([word for word in side if word not in lists["glue"]] for side in (gone, come))
-    if bool(lost) != bool(gained) or "," in changed:
+    if len(lost) != len(gained) or len(lost) > 1 or "," in changed:
         return "substance"
     if not changed and old.total() < 2:
         return "substance"

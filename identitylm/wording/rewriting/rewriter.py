@@ -84,10 +84,10 @@ def _of_words(offer: Offer, counts: Counter[str]) -> dict[str, float]:
     )
     names = [f"{a} ~ {b}" for a, b in map(sorted, product(lost, gained))]
     names += [*(f"{stem} lost" for stem in lost), *(f"{stem} gained" for stem in gained)]
-    names += [f"{min(len(lost), 3)} for {min(len(gained), 3)}", f"after {_role(keys[first - 1])}"]
-    names += [f"before {_role(keys[last])}"]
+    names += [f"after {_role(keys[first - 1])}", f"before {_role(keys[last])}"]
     return dict.fromkeys(names, 1.0) | {
         "unlikely": -offer.log_probability,
+        "substance": bool(lost),
         "known": any(tuple(pair) in _known_pairs() for pair in map(sorted, product(lost, gained))),
         "repeated": any(counts[stem] > 1 for stem in lost),
         "in use": any(counts[stem] for stem in gained),
