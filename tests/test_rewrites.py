@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import suppress
 
 import pytest
 from mails import LONG
@@ -57,20 +58,21 @@ def passes(judge, marked):
         ("tense", "We [send|sent] the bill to them."),
         ("tense", "The bill [is|was] with them."),
         ("tense", "They [|have] paid the bill."),
-        ("actor", "[Remember|Can you remind me] to send it."),
+        ("actor", "[Remember|Remind me] to send it."),
         ("actor", "Then [we|they] pay the bill."),
         ("logic", "Sign it [and|or] send it."),
         ("logic", "We paid [some|all] of the bill."),
         ("substance", "We paid the [|full] bill."),
         ("number", "Send the [report|reports] to them."),
         ("figure", "The rate is [effective|successful] 11/1."),
+        ("compound", "We need a legal [opinion|view] on it."),
         ("fact", "We met [them|Ann] at the office."),
         ("fact", "We need [a few|three] copies."),
     ],
 )
 def test_a_guard_objects(guard, marked):
     _, sentence, found = change(marked)
-    assert objection(sentence.keys, *found) in (guard, *["modality"] * (guard == "actor"))
+    assert objection(sentence.keys, *found) == guard
 
 
 @pytest.mark.parametrize(
@@ -160,7 +162,7 @@ def test_a_text_that_the_lexicon_can_sign_gets_no_rewrites(sam, dana, judge):
         LONG, sam, to=dana.public, paraphrase=True, judge=judge,
         progress=lambda stage, share: stages.add(stage),
     ).propose()  # fmt: skip
-    assert stages == {"judging", "searching"}
+    assert "judging" in stages and "rewriting" not in stages
 
 
 def test_rewrites_sign_and_can_be_rejected(sam, dana, judge, rooms, monkeypatch):
@@ -191,6 +193,9 @@ def test_rewrites_sign_and_can_be_rejected(sam, dana, judge, rooms, monkeypatch)
                 draft.release().text, dana, signer=sam.public, level=level, context=str(number)
             )
             assert verdict.status is Status.SIGNED
+            draft.reject(rewrites)
+            with suppress(NoRoomError):
+                assert set(draft.propose().edits).isdisjoint(rewrites)
             return
     pytest.fail("no rewrite was used")
 

@@ -16,6 +16,7 @@ _SHORT_FORMS = {
 }  # fmt: skip
 _SHORT_FORM = re.compile(r"\b(?:won't|can't|cannot|an)\b|(?:n't|'ll|'d|'m|'re|'ve)\b")
 _PLAIN = re.compile(r"[a-z]+(?:'[a-z]+)?|I(?:'[a-z]+)?|,")
+_FIGURE = re.compile(r"[\d$€£]|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec")
 _OPPOSITE = re.compile("un|in|im|dis|non|de|re|mis")
 
 
@@ -48,8 +49,12 @@ def objection(keys: Sequence[str], first: int, last: int, words: Sequence[str]) 
     if any(a != b and a.rstrip("s") == b.rstrip("s") for a in lost for b in gained):
         return "number"
     # "In a minute" is not "within a minute", and "effective 11/1" is a term of art.
-    if any(key in facts or key[0].isdigit() or key[0] == "$" for key in keys[last : last + 2]):
+    if any(key.lower() in facts or _FIGURE.match(key) for key in keys[last : last + 2]):
         return "figure"
+    # So is many a noun with another word between it and its article: "a legal opinion".
+    before = ["^", "^", *keys[:first]][-2:]
+    if lost and before[0] in english().words("@det") and is_of_substance(before[1]):
+        return "compound"
     return None
 
 
