@@ -33,6 +33,11 @@ def load_tokenizer(name: str, revision: str | None = None) -> "Tokenizer":
         from tokenizers import Tokenizer
 
     def load(**source: Any) -> Tokenizer:
+        if Path(name, "spiece.model").exists() and not Path(name, "tokenizer.json").exists():
+            from transformers import AutoTokenizer
+
+            converted: Tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
+            return converted
         if Path(name).is_dir():
             return Tokenizer.from_file(str(Path(name, "tokenizer.json")))
         return Tokenizer.from_file(hf_hub_download(name, "tokenizer.json", **source))

@@ -13,11 +13,12 @@ from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
 from identitylm.mail.message import Message
 from identitylm.outgoing import Outgoing
+from identitylm.progress import Progress, quiet
 from identitylm.proposals import Layout, Proposal
 from identitylm.schemes import addressed, suites
 from identitylm.schemes.public import Carrier, Public
 from identitylm.signers.addressed import AddressedSigner
-from identitylm.signers.job import Job, Pad, Progress, Signer
+from identitylm.signers.job import Job, Pad, Signer
 from identitylm.signers.public import SPARE, PublicSigner
 from identitylm.text.edits import Edit
 from identitylm.text.standard import normal_form
@@ -38,10 +39,6 @@ class Addressee(Protocol):
 
 
 Audience = PublicKey | Addressee | Public
-
-
-def _quiet(stage: str, share: float) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -87,7 +84,7 @@ class Draft:
         cover: Iterable[str | Path] = (),
         paraphrase: bool = False,
         judge: Judge | None = None,
-        progress: Progress = _quiet,
+        progress: Progress = quiet,
     ) -> None:
         if pad not in get_args(Pad):
             raise InputError(f"there is no padding {pad!r}", "choose auto, none or code")
@@ -167,7 +164,7 @@ def sign(
     paraphrase: bool = False,
     judge: Judge | None = None,
     review: Callable[[Proposal], Iterable[Edit]] = lambda proposal: (),
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
 ) -> Signed:
     """Sign for a contact, a directory or anyone. `review` returns the changes to reject."""
     work = Draft(
@@ -189,7 +186,7 @@ def capacity(
     keep: Iterable[str] = (),
     paraphrase: bool = False,
     judge: Judge | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
 ) -> Capacity:
     """Measure how many bits the wording of a text can hold, by default for one person."""
     outgoing = Outgoing(draft)

@@ -217,3 +217,10 @@ def test_verifying_imports_neither_torch_nor_numpy(cli, sam, dana):
     result = cli("verify", "--from", "sam@example.org", who="dana", stdin=text, prelude=report)
     assert result.returncode == 0 and "cryptography" in result.err.split()
     assert not {"torch", "numpy", "transformers"} & set(result.err.split())
+
+
+def test_the_code_is_tried_again_when_a_search_reaches_its_bound(sam, dana, monkeypatch):
+    # With lists this short, one search in three finds nothing.
+    monkeypatch.setattr("identitylm.search.middle._list_limit", lambda level: 1 << level // 2)
+    for number in range(15):
+        assert sign(f"Order {number}.", sam, to=dana.public, pad="code").padding == "code"

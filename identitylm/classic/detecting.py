@@ -1,6 +1,5 @@
 """Looking for a mark, and the odds of finding one by chance."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -8,13 +7,8 @@ from identitylm.classic import ball
 from identitylm.classic.keys import PublicKey
 from identitylm.classic.reading import Reader
 from identitylm.classic.rule import Chain, allowance
+from identitylm.progress import Progress, quiet
 from identitylm.text.limits import check_text
-
-Progress = Callable[[str, float], None]
-
-
-def quiet(stage: str, share: float) -> None:
-    """Report no progress."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,7 @@ def detect(
     chain.extend(values[:size])
     mistakes = []
     for start in range(size, len(values), size):
-        progress("searching", start / len(values))
+        progress("detecting", start / len(values))
         chunk, digest = values[start : start + size], chain.digest()
         bits = chain.extend(chunk)
         # Part of a signature cannot be raised to a power, but anyone can compute the whole.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from identitylm.classic import ball
-from identitylm.classic.detecting import Detection, Progress, detect, quiet
+from identitylm.classic.detecting import Detection, detect
 from identitylm.classic.draft import Draft
 from identitylm.classic.guide import PartitionGuide
 from identitylm.classic.keys import PublicKey, SecretKey
@@ -12,6 +12,7 @@ from identitylm.classic.options import DEFAULTS, Options
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.room import check_length
 from identitylm.errors import NoRoomError
+from identitylm.progress import Progress, quiet
 
 _ROWS = 512
 """Texts are searched together while their beams are no more than this."""

@@ -7,11 +7,11 @@ from statistics import fmean
 import torch
 
 from identitylm.classic import ball
-from identitylm.classic.detecting import Progress, quiet
 from identitylm.classic.keys import PublicKey
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.passages import passage_spans
 from identitylm.classic.room import check_length
+from identitylm.progress import Progress, quiet
 from identitylm.search.tokens import Candidates, Predictions, Prompt
 
 _BATCH = 8

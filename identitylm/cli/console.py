@@ -16,6 +16,7 @@ _STAGES = {
     "loading": "Loading the model",
     "judging": "Judging edits",
     "rewriting": "Trying rewrites",
+    "detecting": "Looking for a mark",
     "searching": "Searching for a wording",
 }
 

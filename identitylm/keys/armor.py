@@ -52,7 +52,9 @@ def reporting_damage(kind: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        hint = "ask for it again" if kind == "public key" else "restore it from a good backup"
+        hint = (
+            "ask for it again" if kind.endswith("public key") else "restore it from a good backup"
+        )
         raise DamagedKeyError(f"the {kind} is damaged: {error}", hint) from error
 
 

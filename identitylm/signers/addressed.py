@@ -20,6 +20,8 @@ from identitylm.wording.room import Room
 _AMPLE = 4
 # Rewrites are slow to find, so they stop sooner.
 _ENOUGH = 1.5
+# At level 48 one search in fifty reaches its bound on memory first. Each code starts elsewhere.
+_CODES = 30
 
 
 class AddressedSigner:
@@ -84,7 +86,9 @@ class AddressedSigner:
                 if all(map(self._rejected_topics.isdisjoint, padding.topics)):
                     yield self._layout(self._room.options, padding)
         if job.pad != "none" and "code" not in self._rejected_topics:
-            yield self._layout([], code.padding(self._text, self.level))
+            yield from (
+                self._layout([], code.padding(self._text, self.level)) for _ in range(_CODES)
+            )
 
     def _rewrite(self) -> bool:
         """Tell whether the room has grown."""

@@ -7,14 +7,13 @@ from typing import Literal, Protocol
 
 from identitylm.errors import ModelError, NoRoomError
 from identitylm.outgoing import Outgoing
+from identitylm.progress import Progress
 from identitylm.proposals import Proposal
 from identitylm.text.edits import Edit
 from identitylm.wording.candidates import Reading
 from identitylm.wording.judge import Judge, default_judge
 
 Pad = Literal["auto", "none", "code"]
-Progress = Callable[[str, float], None]
-"""Takes a stage ("loading", "judging", "rewriting" or "searching") and its share done."""
 
 
 @dataclass

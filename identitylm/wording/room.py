@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
+from identitylm.progress import Progress
 from identitylm.text.edits import Edit
 from identitylm.wording.candidates import Candidate, Reading
 from identitylm.wording.choices import Option, bits
@@ -20,9 +21,7 @@ _NEIGHBOURS = 3
 class Room:
     """The model reads a text only as far as its room is asked for."""
 
-    def __init__(
-        self, reading: Reading, judge: Callable[[], Judge], progress: Callable[[str, float], None]
-    ) -> None:
+    def __init__(self, reading: Reading, judge: Callable[[], Judge], progress: Progress) -> None:
         self._reading, self._judge, self._progress = reading, judge, progress
         self._unjudged = self._batches()
         self._unrewritten = iter(reading.sentences)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, product
 
+from identitylm.progress import Progress
 from identitylm.text import classes
 from identitylm.text.classes import Sentence, Slot
 from identitylm.text.edits import Edit
@@ -39,7 +40,7 @@ class Swaps:
         start: int,
         sentences: Sequence[Sentence],
         judge: Callable[[], Judge],
-        progress: Callable[[str, float], None],
+        progress: Progress,
     ) -> None:
         self._reading, self._sentences = reading, sentences
         self._judge, self._progress = judge, progress
