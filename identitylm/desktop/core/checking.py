@@ -1,0 +1,154 @@
+"""Checking a message, and putting its verdict into the window's words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from identitylm import Finding, Message, Reason, Status, Verdict, explaining, verify
+from identitylm.desktop.core.keychain import Keychain
+from identitylm.desktop.core.problems import Locked, Problem, reworded
+from identitylm.mail import sources
+from identitylm.text.display import one_line
+from identitylm.verdicts import OUTCOMES, PASSED
+
+_LOOKS = {
+    Status.SIGNED: ("good", "Signed"),
+    Status.EQUIVALENT: ("good", "Signed, but for the marked phrases"),
+    Status.PARTIAL: ("care", "Only partly signed"),
+    Status.QUOTED: ("bad", "Not signed: only quoted"),
+    Status.UNSIGNED: ("bad", "Not confirmed"),
+    Status.REVOKED: ("bad", "Signed with a key that is out of use"),
+    Status.WITHDRAWN: ("bad", "Withdrawn"),
+    Status.UNKNOWN: ("care", "Cannot be checked"),
+}
+_OWN_WORDS = {
+    Reason.NO_KEY: "You have no key for them. Import theirs under Keys and contacts.",
+    Reason.NO_MATCH: "It may be changed, cut short, not signed, or signed for someone else.",
+    Reason.COVER_MISSING: "The signed file “{}” is not here. If you have it, go back and add it.",
+}
+_WARNINGS = {
+    Reason.SENDER_MISMATCH,
+    Reason.NAME_MISMATCH,
+    Reason.REPLY_TO_MISMATCH,
+    Reason.MAILBOX_ONLY,
+}
+_MOST_FINDINGS, _LONGEST_EXTRACT, _OPENING = 20, 600, 160
+
+
+@dataclass(frozen=True)
+class Question:
+    message: Message
+    sender: str
+    files: tuple[str, ...] = ()
+    words_alone: bool = False
+    """The message's formatting, headers and attachments were left out."""
+
+
+@dataclass(frozen=True)
+class Report:
+    question: Question
+    verdict: Verdict
+    directory: str = ""
+    """The one that was asked, if any."""
+    compared: bool = True
+
+    @property
+    def reasons(self) -> set[Reason]:
+        return {finding.reason for finding in self.verdict.findings}
+
+    @property
+    def look(self) -> tuple[str, str]:
+        """The tone and the title. A pass that comes with a warning is not shown as all clear."""
+        tone, title = _LOOKS[self.verdict.status]
+        if tone == "good" and (self.reasons & _WARNINGS or self.question.words_alone):
+            return "care", f"{title}, but take care"
+        return tone, title
+
+    @property
+    def may_ask_directory(self) -> bool:
+        unmatched = bool(self.reasons & {Reason.NO_KEY, Reason.NO_MATCH})
+        return self.verdict.status is Status.UNKNOWN or (unmatched and not self.directory)
+
+    def remarks(self) -> list[str]:
+        """What is not covered comes first."""
+        found = sorted(self.verdict.findings, key=lambda f: f.reason not in _UNCOVERED)
+        lines = list(dict.fromkeys(filter(None, map(_remark, found))))
+        if (more := len(lines) - _MOST_FINDINGS) > 0:
+            lines[_MOST_FINDINGS:] = [f"And {more:,} more findings."]
+        if self.question.words_alone:
+            lines.append("Only the words below were checked. Your mail program may show others.")
+        if self.verdict.signed_span and not self.compared:
+            lines.append(
+                "You have not yet compared this key’s fingerprint with its owner. Anyone can make "
+                "a key for any address."
+            )
+        return lines
+
+    def stretches(self) -> Iterator[tuple[str, str]]:
+        """Yield the whole text in order, each stretch with its mark."""
+        text, verdict = self.question.message.text, self.verdict
+        start, end = verdict.signed_span or (0, len(text))
+        yield text[:start], "uncovered"
+        if verdict.slots:
+            yield from ((words, "slot" * is_slot) for words, is_slot in explaining.pieces(verdict))
+        else:
+            yield text[start:end], ""
+        yield text[end:], "uncovered"
+
+    def as_words_alone(self) -> Question | None:
+        if Reason.WORDS_RESTYLED not in self.reasons or Reason.WORDS_STRUCK_OUT in self.reasons:
+            return None
+        words = Message.from_text(self.question.message.text)
+        return replace(self.question, message=words, sender=self.verdict.address, words_alone=True)
+
+    def source_form(self) -> sources.Format | None:
+        """Pasted text is checked as it stands. If that fails, it may be a mail's source."""
+        message = self.question.message
+        if message.form != "text" or self.verdict.status in PASSED:
+            return None
+        form = sources.apparent_format(message.text[: sources.HEAD_BYTES].encode())
+        return form if form in ("eml", "html") else None
+
+
+_UNCOVERED = OUTCOMES[Status.PARTIAL]
+
+
+def _remark(finding: Finding) -> str:
+    text, flags = one_line(finding.text[:_LONGEST_EXTRACT]), explaining.flagged(finding.flags)
+    if finding.reason in _OWN_WORDS:
+        return _OWN_WORDS[finding.reason].format(text)
+    if finding.reason is Reason.UNCOVERED_TEXT:
+        care = f" (take care, it has {flags})" if flags else ""
+        return f"Not signed{care}: “{text[:_OPENING]}{'…' * (len(text) > _OPENING)}”"
+    line = explaining.describe(finding)
+    if finding.reason in explaining.SHOWN_IN_FULL:
+        line += f" “{text}{'…' * (len(finding.text) > _LONGEST_EXTRACT)}”"
+    if finding.reason in _UNCOVERED:
+        return f"Not signed: {line[:1].lower()}{line[1:]}"
+    return reworded(line) if finding.reason in (Reason.UNTRUSTED, Reason.UNREACHABLE) else line
+
+
+def check_here(keys: Keychain, question: Question) -> Report:
+    """This uses no network. It needs the passphrase only for what may be signed for oneself."""
+    if not question.sender and not question.message.sender.address:
+        raise Problem("Say who should have written it.", "Type their email address.")
+    signer, message = question.sender or None, question.message
+    verdict = None
+    try:
+        me = keys.identity() if keys.home.has_key() else keys.home
+    except Locked:
+        verdict = verify(message, keys.home, signer=signer, cover=question.files)
+        if verdict.signer and any(f.reason is Reason.NO_MATCH for f in verdict.findings):
+            raise
+    if verdict is None:
+        verdict = verify(message, me, signer=signer, cover=question.files)
+    key = verdict.signer
+    own = keys.home.has_key() and verdict.address == keys.home.public_key().address
+    return Report(question, verdict, compared=own or not key or keys.is_compared(key))
+
+
+def check_through(keys: Keychain, question: Question, url: str) -> Report:
+    directory = keys.directory(url)
+    verdict = directory.verify(
+        question.message, signer=question.sender or None, cover=question.files
+    )
+    return Report(question, verdict, directory.url)

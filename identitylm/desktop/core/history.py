@@ -1,0 +1,104 @@
+"""What was signed, for whom and when. It is kept on this computer alone."""
+
+import sqlite3
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from identitylm import Message, files
+from identitylm.desktop.core.signer import message_of
+from identitylm.desktop.core.store import DIRECTORY, OFFLINE, Envelope
+from identitylm.keys import database
+
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS signed (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, summary BLOB, body TEXT, words TEXT
+    )
+"""
+
+
+@dataclass
+class Entry:
+    time: float
+    signer: str
+    audience: str
+    reader: str
+    """The person's address, or the directory's."""
+    opening: str
+    formatted: bool = False
+    attachments: list[str] = field(default_factory=list)
+    envelope: Envelope = field(default_factory=Envelope)
+    delivery: str = ""
+    """The last thing that was done with it, such as "Sent"."""
+    withdrawn: bool = False
+    id: int = 0
+
+    @property
+    def for_whom(self) -> str:
+        return audience_name(self.audience, self.reader)
+
+
+def audience_name(audience: str, reader: str) -> str:
+    site = reader.partition("://")[2]
+    return {DIRECTORY: f"anyone, through {site}", OFFLINE: "anyone, offline"}.get(audience, reader)
+
+
+class History:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "history.sqlite"
+        self.outbox = folder / "Signed message.eml"
+        """The last mail that was handed to the mail program as a file."""
+
+    def add(self, entry: Entry, message: Message) -> Entry:
+        with self._connect() as connection:
+            row = msgspec.json.encode(entry), message.source, message.text.casefold()
+            added = connection.execute("INSERT INTO signed VALUES (NULL, ?, ?, ?)", row)
+        entry.id = added.lastrowid or 0
+        return entry
+
+    def change(self, entry: Entry, *fields: str) -> None:
+        """Store those fields alone, because another page may have changed the others."""
+        with self._connect() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            for row in connection.execute(_LIST + "id = ?", (entry.id,)).fetchall():
+                stored = _entry(*row)
+                vars(stored).update({name: getattr(entry, name) for name in fields})
+                summary = msgspec.json.encode(stored)
+                connection.execute(
+                    "UPDATE signed SET summary = ? WHERE id = ?", (summary, entry.id)
+                )
+
+    def latest(self, search: str, most: int) -> list[Entry]:
+        fields = ("$.reader", "$.envelope.subject", "$.envelope.to")
+        about = " || ' ' || ".join(f"json_extract(CAST(summary AS TEXT), '{f}')" for f in fields)
+        query = f"?1 = '' OR instr(words, ?1) OR instr(fold({about}), ?1) ORDER BY id DESC LIMIT ?2"
+        with self._connect() as connection:
+            connection.create_function("fold", 1, str.casefold)
+            rows = connection.execute(_LIST + query, (search.strip().casefold(), most))
+            return [_entry(*row) for row in rows]
+
+    def message(self, entry: Entry) -> Message:
+        with self._connect() as connection:
+            row = connection.execute("SELECT body FROM signed WHERE id = ?", (entry.id,)).fetchone()
+        return message_of(row[0], entry.formatted)
+
+    def remove(self, entry: Entry) -> None:
+        with self._connect() as connection:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("DELETE FROM signed WHERE id = ?", (entry.id,))
+        with files.reporting("remove", self.outbox):
+            self.outbox.unlink(missing_ok=True)
+
+    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
+        return database.connect(self._path, _SCHEMA, "history")
+
+
+_LIST = "SELECT id, summary FROM signed WHERE "
+
+
+def _entry(number: int, summary: bytes) -> Entry:
+    entry = msgspec.json.decode(summary, type=Entry)
+    entry.id = number
+    return entry

@@ -1,0 +1,90 @@
+"""An entry in the system's list of applications, on Linux, macOS and Windows."""
+
+import os
+import plistlib
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+
+from identitylm import files
+from identitylm.desktop.core.problems import Problem
+
+NAME = "IdentityLM"
+_ARGUMENTS = ["-P", "-m", "identitylm.desktop"]
+# The paths come through the environment, so that no character in them can be taken for code.
+_SHORTCUT = (
+    "$s = (New-Object -ComObject WScript.Shell).CreateShortcut($env:LINK); "
+    "$s.TargetPath = $env:TARGET; $s.Arguments = $env:ARGUMENTS; $s.IconLocation = $env:ICON; "
+    "$s.Save()"
+)
+Icon = Callable[[str], bytes]
+"""Gives the icon in an image format."""
+
+
+def install(icon: Icon, platform: str = sys.platform) -> Path:
+    return {"darwin": _macos, "win32": _windows}.get(platform, _freedesktop)(icon)
+
+
+def _freedesktop(icon: Icon) -> Path:
+    share = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    files.replace(share / "icons/hicolor/256x256/apps/identitylm.png", icon("png"))
+    # An argument is escaped once for its quotes, and then again as a string of the file.
+    python = re.sub(r'["`$\\]', r"\\\g<0>", sys.executable).replace("\\", "\\\\").replace("%", "%%")
+    entry = share / "applications/identitylm.desktop"
+    lines = [
+        "[Desktop Entry]",
+        "Type=Application",
+        f"Name={NAME}",
+        "Comment=Sign your email by its wording, and check who wrote a message",
+        f'Exec="{python}" {" ".join(_ARGUMENTS)} %f',
+        "Icon=identitylm",
+        "Categories=Office;Email;",
+        f"StartupWMClass={NAME}",
+    ]
+    files.replace(entry, "\n".join([*lines, ""]).encode())
+    return entry
+
+
+def _macos(icon: Icon) -> Path:
+    bundle = Path.home() / f"Applications/{NAME}.app"
+    about = {
+        "CFBundleName": NAME,
+        "CFBundleIdentifier": "identitylm.desktop",
+        "CFBundleExecutable": NAME,
+        "CFBundleIconFile": "icon",
+        "CFBundlePackageType": "APPL",
+        "NSHighResolutionCapable": True,
+    }
+    files.replace(bundle / "Contents/Info.plist", plistlib.dumps(about))
+    files.replace(bundle / "Contents/Resources/icon.icns", icon("icns"))
+    program = bundle / "Contents/MacOS" / NAME
+    files.replace(
+        program, f"#!/bin/sh\nexec {shlex.join([sys.executable, *_ARGUMENTS])}\n".encode()
+    )
+    program.chmod(0o700)
+    return bundle
+
+
+def _windows(icon: Icon) -> Path:
+    picture = platformdirs.user_data_path("identitylm", False) / "icon.ico"
+    files.replace(picture, icon("ico"))
+    link = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs", f"{NAME}.lnk")
+    values = {
+        "LINK": str(link),
+        "TARGET": str(Path(sys.executable).with_name("pythonw.exe")),
+        "ARGUMENTS": " ".join(_ARGUMENTS),
+        "ICON": str(picture),
+    }
+    try:
+        command = ["powershell", "-NoProfile", "-NonInteractive", "-Command", _SHORTCUT]
+        subprocess.run(command, env=os.environ | values, check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise Problem(
+            "Windows did not let IdentityLM into the Start menu.", "Ask your administrator."
+        ) from error
+    return link

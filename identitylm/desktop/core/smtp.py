@@ -1,0 +1,146 @@
+"""Sending through the user's mail server, always inside TLS."""
+
+import smtplib
+import ssl
+from contextlib import closing, suppress
+from email.message import EmailMessage
+from typing import Any
+
+import keyring
+
+from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.core.store import Account
+from identitylm.desktop.core.worker import Progress
+from identitylm.text.display import one_line
+
+_SERVICE = "IdentityLM mail"
+_TIMEOUT_SECONDS = 30
+_CHUNK = 1 << 16
+_UNSENT = "Nothing was sent."
+
+
+class PasswordNeeded(Problem):
+    """The server needs a password that is not known, or has refused it."""
+
+
+class Passwords:
+    """Each is kept under its server's name, so that it can never be sent to another."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, str] = {}
+
+    def get(self, account: Account) -> str:
+        with suppress(Exception):  # As for the key: a broken keyring only means being asked.
+            entry = _entry(account)
+            return self._known.get(entry) or keyring.get_password(_SERVICE, entry) or ""
+        return ""
+
+    def put(self, account: Account, password: str) -> bool:
+        """Return whether the system's keyring took it. If not, it lasts until the window closes."""
+        self._known[_entry(account)] = password
+        with suppress(Exception):
+            keyring.set_password(_SERVICE, _entry(account), password)
+            return keyring.get_password(_SERVICE, _entry(account)) == password
+        return False
+
+    def forget(self, account: Account) -> None:
+        self._known.pop(_entry(account), None)
+        with suppress(Exception):
+            keyring.delete_password(_SERVICE, _entry(account))
+
+
+def _entry(account: Account) -> str:
+    return f"{account.user} at {account.host}"
+
+
+class _Client(smtplib.SMTP):
+    progress: Progress
+    handed_over = False
+
+    def send(self, data: Any) -> None:
+        """A cancellation before the last chunk leaves the server with no mail."""
+        if isinstance(data, str):
+            self.progress("connecting", 0)
+            super().send(data)
+            return
+        for start in range(0, len(data), _CHUNK):
+            self.progress("sending", start / len(data))
+            super().send(data[start : start + _CHUNK])
+        self.handed_over = True
+
+
+class _TlsClient(_Client, smtplib.SMTP_SSL):
+    pass
+
+
+def send(
+    account: Account, password: str, mail: EmailMessage | None, progress: Progress
+) -> list[str]:
+    """Return the recipients that the server refused. With no mail, only sign in."""
+    if account.user and not password:
+        raise PasswordNeeded(f"The password for {account.user} is needed.")
+    tls, client = ssl.create_default_context(), None
+    # smtplib would otherwise tell the server, and so each reader, this computer's name.
+    options: dict[str, Any] = {"timeout": _TIMEOUT_SECONDS, "local_hostname": "[127.0.0.1]"}
+    try:
+        client = (
+            _Client(account.host, account.port, **options)
+            if account.starttls
+            else _TlsClient(account.host, account.port, context=tls, **options)
+        )
+        with closing(client):
+            client.progress = progress
+            if account.starttls:
+                client.starttls(context=tls)
+            if account.user:
+                client.login(account.user, password)
+            refused = client.send_message(mail) if mail else {}
+            client.progress = lambda stage, share: None
+            with suppress(OSError):
+                client.quit()
+            return list(refused)
+    except (OSError, UnicodeError) as error:
+        raise _problem(error, account.host, bool(client and client.handed_over)) from error
+
+
+def _problem(error: Exception, host: str, handed_over: bool) -> Problem:
+    settings = f"{_UNSENT} Compare the mail account’s settings with those that your provider gives."
+    match error:
+        case smtplib.SMTPAuthenticationError():
+            return PasswordNeeded(
+                f"{host} refused the user name or password.",
+                f"{_UNSENT} Many providers want an “app password”, made on their website.",
+            )
+        case smtplib.SMTPRecipientsRefused():
+            reason = _said(next(iter(error.recipients.values()))[1])
+            cause = f"{host} refused {', '.join(error.recipients)}: {reason}"
+            return Problem(cause, f"{_UNSENT} Check the addresses.")
+        case smtplib.SMTPResponseException():
+            later = f"{_UNSENT} Try again in a few minutes."
+            cause = f"{host} refused the mail: {_said(error.smtp_error)}"
+            return Problem(cause, later if error.smtp_code // 100 == 4 else settings)
+        case smtplib.SMTPNotSupportedError():
+            return Problem(f"{host} offers no encrypted way to sign in on this port.", settings)
+        case ssl.SSLCertVerificationError():
+            return Problem(
+                f"{host} could not prove who it is ({error.verify_message.rstrip('.')}).",
+                f"{_UNSENT} Nor was your password. Check the server’s name, or try another "
+                f"network.",
+            )
+        case _ if handed_over:
+            return Problem(
+                f"The connection to {host} broke before it confirmed the mail.",
+                "The mail may have gone. Ask the recipient before you send it again.",
+            )
+        case ssl.SSLError():
+            return Problem(f"{host} does not use that kind of encryption on this port.", settings)
+        case UnicodeError():
+            return Problem("The server’s name, user name or password has an odd letter.", settings)
+    return Problem(
+        f"There is no connection to {host}.",
+        f"{_UNSENT} Check your connection, and the server’s name and port, then try again.",
+    )
+
+
+def _said(reply: bytes | str) -> str:
+    return one_line(reply.decode(errors="replace") if isinstance(reply, bytes) else reply)[:300]

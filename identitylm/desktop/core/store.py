@@ -1,0 +1,113 @@
+"""The draft and the settings: small, versioned JSON files in the key folder."""
+
+import json
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from identitylm.desktop.core.problems import Problem
+
+VERSION = 1
+PERSON, DIRECTORY, OFFLINE = "person", "directory", "offline"
+
+
+@dataclass(repr=False)
+class Envelope:
+    """What goes round a text. None of it is signed."""
+
+    to: str = ""
+    cc: str = ""
+    bcc: str = ""
+    subject: str = ""
+    in_reply_to: str = ""
+
+
+@dataclass(repr=False)
+class Letter:
+    """A message as its writer has left it."""
+
+    body: str = ""
+    formatted: bool = False
+    """The body is HTML."""
+    audience: str = ""
+    person: str = ""
+    exact: bool = False
+    """Change none of the words."""
+    locked: list[str] = field(default_factory=list)
+    attachments: list[str] = field(default_factory=list)
+    envelope: Envelope = field(default_factory=Envelope)
+
+
+@dataclass(repr=False)
+class Account:
+    """A mail server. Its password is never in a file."""
+
+    host: str = ""
+    port: int = 587
+    starttls: bool = True
+    """Otherwise the connection is TLS from its first byte."""
+    user: str = ""
+
+
+@dataclass(repr=False)
+class Settings:
+    theme: str = "system"
+    download: bool = False
+    """Fetch the model whenever it is missing."""
+    last_directory: str = ""
+    size: str = ""
+    account: Account = field(default_factory=Account)
+
+
+T = TypeVar("T", Letter, Settings)
+
+
+class Store:
+    def __init__(self, key_folder: Path) -> None:
+        self.folder = key_folder / "desktop"
+        self.problems: list[Problem] = []
+
+    def load(self, name: str, default: T) -> T:
+        """A file that cannot be read is moved aside, never written over, and reported."""
+        path = self.folder / f"{name}.json"
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["version"] != VERSION:
+                raise ValueError
+            return _filled(default, stored)  # type: ignore[no-any-return]
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except (OSError, ValueError, TypeError, LookupError, RecursionError):
+            kept = path.with_stem(f"{name}-unreadable-{time.time_ns()}")
+            try:
+                path.rename(kept)
+            except OSError:
+                kept = path
+            cause = f"Your saved {name} could not be read: damaged, or from a later IdentityLM."
+            self.problems.append(Problem(cause, f"The file is kept as {kept}"))
+        return default
+
+    def save(self, name: str, value: Letter | Settings) -> None:
+        from identitylm import files
+
+        self.make_folder()
+        data = json.dumps({"version": VERSION, **asdict(value)})
+        files.replace(self.folder / f"{name}.json", data.encode())
+
+    def make_folder(self) -> None:
+        try:
+            self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise Problem(f"Cannot make the folder {self.folder}: {error.strerror}.") from error
+
+
+def _filled(default: Any, stored: Any) -> Any:
+    """Each value must have its default's type. msgspec would do this, but is slow to import."""
+    if hasattr(default, "__dataclass_fields__") and isinstance(stored, dict):
+        known = vars(default)
+        return type(default)(**{k: _filled(known[k], v) for k, v in stored.items() if k in known})
+    if type(stored) is not type(default):
+        raise TypeError
+    return [_filled("", item) for item in stored] if isinstance(stored, list) else stored

@@ -1,0 +1,178 @@
+"""The page where a message is pasted or dropped to be checked."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMimeData, QStringListModel, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QCompleter, QPlainTextEdit
+
+from identitylm.desktop.screens.write import MESSAGE_KINDS
+from identitylm.desktop.session import Session
+from identitylm.desktop.ui.editor import dropped_files
+from identitylm.desktop.ui.jobs import Progress, Work
+from identitylm.desktop.ui.panel import Panel
+from identitylm.desktop.ui.tray import Tray
+from identitylm.desktop.ui.widgets import Button, Field, Label, column, labelled, scaled
+
+if TYPE_CHECKING:
+    from identitylm import Message
+    from identitylm.desktop.core.checking import Report
+
+_LONGEST_SHOWN = 50_000
+
+
+class PasteBox(QPlainTextEdit):
+    """Whatever is pasted is first read by the library, so that no markup reaches Qt."""
+
+    pasted = Signal(QMimeData)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() or source.hasHtml() or source.hasUrls()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.pasted.emit(source)
+
+
+class CheckPage(Panel):
+    def __init__(self, session: Session) -> None:
+        about = "Find out who wrote a message. Nothing leaves this computer unless you agree to it."
+        super().__init__(session, "Check", about)
+        self.first = self.box = PasteBox()
+        self.box.setAccessibleName("The message to check")
+        self.box.setPlaceholderText("Paste the message here, or drop it as a file.")
+        self.box.setTabChangesFocus(True)
+        self.box.setFont(scaled(self.font(), 1.1))
+        self.box.document().setDocumentMargin(12)
+        self.box.pasted.connect(self._paste)
+        self.box.textChanged.connect(self._typed)
+        self.who = Field("Who should have written it?", hint="name@example.org")
+        self.who.returnPressed.connect(self.check)
+        self._known = QStringListModel(self)
+        completer = QCompleter(self._known, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
+        self.who.setCompleter(completer)
+        self.files = Tray(
+            "Attachments to check",
+            "Each is compared with the one that was signed.",
+            lambda path: Path(path).name,
+        )
+        self._origin = Label(role="faint")
+        self._message: Message | None = None
+        """What the box shows, with its formatting and attachments, until the user types in it."""
+        self.add(column(self.box, self._origin, gap=6), self.files, labelled(self.who))
+        self.finish(
+            [
+                Button("Open a file…", self._pick).bind("Ctrl+O", self),
+                Button("Add an attachment…", self._pick_attachment),
+                Button("Clear", self.start_afresh).bind("Ctrl+N", self),
+            ],
+            Button("Check", self.check, "primary"),
+        )
+        self.setAcceptDrops(True)
+        self._typed()
+
+    def enter(self) -> None:
+        overview = self.session.overview
+        self._known.setStringList([c.key.address for c in overview.contacts] if overview else [])
+        super().enter()
+
+    def start_afresh(self) -> None:
+        self.box.clear()
+        self._typed()
+        self.who.clear()
+        self.files.set_items([])
+        self.banner.hide()
+        self.box.setFocus()
+
+    def open_file(self, path: Path) -> None:
+        def work(progress: Progress) -> "Message":
+            from identitylm.desktop.core.letters import read_message
+
+            return read_message(path)
+
+        self.load(work, f"From the file {path.name}.")
+
+    def load(self, read: "Work[Message]", origin: str) -> None:
+        def done(message: "Message") -> None:
+            from identitylm.text.display import visible
+
+            cut = len(message.text) > _LONGEST_SHOWN
+            self.box.setPlainText(visible(message.text[:_LONGEST_SHOWN]))
+            # Typing into the start of a long text would check that start alone.
+            self.box.setReadOnly(cut)
+            self._message = message
+            self._origin.tell(origin + " Only its start is shown, but all of it is checked." * cut)
+            if message.form == "eml":
+                self.who.setText(message.sender.address)
+            if message.sender.address:
+                self.check()
+            else:
+                self.who.setFocus()
+                self.who.selectAll()
+
+        # If this fails, the last message must not be there to be checked in its place.
+        self.box.clear()
+        self._typed()
+        self.run("Reading the message", read, done)
+
+    def check(self) -> None:
+        message, typed = self._message, self.box.toPlainText()
+        sender, files = self.who.text().strip(), tuple(self.files.items)
+        if message is None and not typed.strip():
+            self.banner.say("info", "There is nothing to check yet.", "Paste or drop a message.")
+            self.box.setFocus()
+            return
+        if not sender:
+            self.who.setFocus()
+
+        def work(progress: Progress) -> "Report":
+            from identitylm import Message
+            from identitylm.desktop.core.checking import Question, check_here
+
+            return check_here(
+                self.session.keys, Question(message or Message.of(typed), sender, files)
+            )
+
+        self.run("Checking", work, self._show)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(not self.busy and self.box.canInsertFromMimeData(event.mimeData()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._paste(event.mimeData())
+
+    def _show(self, report: "Report") -> None:
+        from identitylm.desktop.screens.verdict import VerdictPage
+
+        self.session.page(VerdictPage).present(report)
+
+    def _paste(self, data: QMimeData) -> None:
+        """A paste replaces all, so that no verdict is given on a mix of two messages."""
+        text, html = data.text(), data.html()
+
+        def read(progress: Progress) -> "Message":
+            from identitylm import Message
+
+            # Words that a mail hides or strikes out look ordinary in its plain text.
+            return Message.from_html(html) if html else Message.from_text(text)
+
+        if paths := dropped_files(data):
+            self.open_file(paths[0])
+        else:
+            self.load(read, "Pasted with its formatting, which is checked too." * bool(html))
+
+    def _typed(self) -> None:
+        self._message = None
+        self._origin.tell("")
+        self.box.setReadOnly(False)
+
+    def _pick(self) -> None:
+        self.pick_files("Open a message", MESSAGE_KINDS, self.open_file)
+
+    def _pick_attachment(self) -> None:
+        def add(path: Path) -> None:
+            self.files.set_items([*self.files.items, str(path)])
+
+        self.pick_files("Choose the files that came with it", "", add, many=True)

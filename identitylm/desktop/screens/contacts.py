@@ -1,0 +1,167 @@
+"""The tab with other people's keys."""
+
+from typing import TYPE_CHECKING
+
+from identitylm.desktop.core.problems import Problem, as_problem, reworded, sentence
+from identitylm.desktop.screens import fingerprints
+from identitylm.desktop.session import Session
+from identitylm.desktop.ui.form import Form, confirm
+from identitylm.desktop.ui.jobs import Progress
+from identitylm.desktop.ui.panel import Panel
+from identitylm.desktop.ui.table import Table
+from identitylm.desktop.ui.widgets import Button
+from identitylm.errors import UntrustedError
+
+if TYPE_CHECKING:
+    from identitylm import PublicKey
+    from identitylm.desktop.core.keychain import Contact
+
+_MOST_NEWS = 6
+
+
+class ContactsTab(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.table: Table[Contact] = Table(
+            "Contacts",
+            ("Address", "Name", "Key", "Fingerprint"),
+            1,
+            "No contacts yet. To sign for one person, or to check their mail offline, import their "
+            "key or look them up in a directory.",
+        )
+        self.table.itemActivated.connect(self._compare)
+        self._for_one = [Button("Compare…", self._compare), Button("Remove…", self._ask_remove)]
+        self._update = Button("Update…", self._ask_update)
+        self.add(self.table)
+        self.finish(
+            [*self._for_one, self._update],
+            Button("Look up…", self._ask_look_up),
+            Button("Import a key…", self._ask_import, "primary"),
+        )
+        session.changed.connect(self._list)
+        self._list()
+
+    def _list(self) -> None:
+        contacts = self.session.overview.contacts if self.session.overview else []
+        self.table.set_rows((contact, _cells(contact)) for contact in contacts)
+        for button in (*self._for_one, self._update):
+            button.setEnabled(bool(contacts))
+
+    def _compare(self) -> None:
+        if contact := self.table.chosen:
+            fingerprints.compare(self, contact.key)
+
+    def _ask_import(self) -> None:
+        about = "Ask them for their public key. They find it under Keys and contacts, My key."
+        fingerprints.ask_key(self, "Import a contact’s key", about, self._add)
+
+    def _add(self, key: "PublicKey", *, replacing: bool = False) -> None:
+        def work(progress: Progress) -> bool:
+            home = self.session.keys.home
+            if home.has_key() and home.public_key().address == key.address:
+                hint = "A colleague who shares your address is added under Directory."
+                raise Problem("That key is made out to your own address.", hint)
+            if (known := home.contacts.find(key.address)) and known != key:
+                if not replacing:
+                    return False
+                home.contacts.remove(key.address)
+            home.contacts.add(key)
+            return True
+
+        def done(added: bool) -> None:
+            self.session.reload()
+            if added:
+                self.banner.say("good", f"Added {fingerprints.full_name(key)}.")
+                fingerprints.compare(self, key)
+                return
+            confirm(
+                self,
+                "You have another key for this address",
+                f"A new key for {key.address} may be an impostor’s. Ask them, not by mail, whether "
+                "theirs has changed. Mail that the old key signed will no longer check.",
+                "Replace the key",
+                lambda: self._add(key, replacing=True),
+            )
+
+        self.run("Adding the contact", work, done)
+
+    def _ask_remove(self) -> None:
+        if contact := self.table.chosen:
+            address = contact.key.address
+            form = Form(
+                self,
+                "Remove this contact?",
+                f"You can then neither sign for {address} nor check their mail offline, until you "
+                "add their key again.",
+            )
+            form.offer(
+                "Remove",
+                lambda: form.submit(
+                    "Removing",
+                    lambda _: self.session.keys.home.contacts.remove(address),
+                    lambda _: self.banner.say("good", f"Removed {address}."),
+                ),
+                danger=True,
+            )
+
+    def _ask_look_up(self) -> None:
+        about = "The directory learns whom you asked about, and your internet address."
+        form = Form(self, "Look someone up", about)
+        name = form.field("Their email address", hint="name@example.org")
+        url = form.field("Directory address", self.session.likely_directory, "keys.example.org")
+        accept = form.tick("They have confirmed the change to me, and not by mail")
+        accept.hide()
+        name.textChanged.connect(lambda: accept.setChecked(False))
+
+        def submit() -> None:
+            typed = url.text(), name.text().strip(), accept.isChecked()
+
+            def work(progress: Progress) -> "PublicKey | Problem":
+                try:
+                    return self.session.keys.look_up(*typed)
+                except UntrustedError as error:
+                    if "--accept" not in error.hint:
+                        raise
+                    return Problem(str(as_problem(error)), "Ask them whether that was their doing.")
+
+            def done(found: "PublicKey | Problem") -> None:
+                if isinstance(found, Problem):
+                    form.banner.complain(found)
+                    accept.show()
+                else:
+                    self.session.settings.last_directory = typed[0].strip()
+                    self.session.save()
+                    form.dismiss()
+                    self._add(found)
+
+            form.run("Asking the directory", work, done)
+
+        form.offer("Look up", submit)
+
+    def _ask_update(self) -> None:
+        form = Form(
+            self,
+            "Update your contacts",
+            "This brings in their new and revoked keys. The directory is asked about each contact, "
+            "so it learns who they are.",
+        )
+        url = form.field("Directory address", self.session.likely_directory, "keys.example.org")
+
+        def done(news: list[tuple[bool, str]]) -> None:
+            lines = [sentence(reworded(line)) for _, line in sorted(news, reverse=True)]
+            lines[_MOST_NEWS:] = ["There is more. See the list."] * (len(lines) > _MOST_NEWS)
+            if any(urgent for urgent, _ in news):
+                self.banner.say("care", "Something needs your attention.", "\n".join(lines))
+            else:
+                self.banner.say("good", "Your contacts are up to date.", "\n".join(lines))
+
+        def submit() -> None:
+            typed = url.text()
+            form.submit("Asking the directory", lambda _: self.session.keys.refresh(typed), done)
+
+        form.offer("Update", submit)
+
+
+def _cells(contact: "Contact") -> tuple[str, ...]:
+    compared = "Compared" if contact.compared else "Not compared yet"
+    return contact.key.address, contact.key.name, contact.state.title(), compared

@@ -1,0 +1,66 @@
+"""How much of a signature the wording can hold, measured as one types."""
+
+from PySide6.QtWidgets import QCheckBox, QFrame
+
+from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.core.store import OFFLINE, Letter
+from identitylm.desktop.model import NOT_INSTALLED, READY, UNKNOWN
+from identitylm.desktop.session import Session
+from identitylm.desktop.ui.jobs import Latest, Progress
+from identitylm.desktop.ui.widgets import STRETCH, Bar, Label, column, row
+
+_CODE = "A line with a code is added at the end, and carries the signature."
+
+
+class Meter(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._model, self._job = session.model, Latest(self)
+        self.setObjectName("card")
+        self.bar, self.figure = Bar("Room for the signature"), Label(role="faint", wrap=False)
+        self.outlook = Label(role="faint")
+        self.exact = QCheckBox("Change none of my words")
+        self.exact.setAccessibleDescription(_CODE)
+        heading = row(Label("Room in your wording", "heading", wrap=False), STRETCH, self.figure)
+        self.setLayout(column(heading, self.bar, self.outlook, self.exact, gap=8, margin=14))
+        self._show(0, "", "The longer a message, the more ways there are to word it.")
+
+    def measure(self, letter: Letter) -> None:
+        self.stop()
+        state = self._model.state
+        if letter.exact:
+            self._show(0, "Not needed", f"{_CODE} Best for contracts and payment details.")
+        elif state == UNKNOWN or (state == READY and not letter.body.strip()):
+            self._show(0, "", "The longer a message, the more ways there are to word it.")
+        elif state != READY:
+            lack = "installed" if state == NOT_INSTALLED else "here yet"
+            self._show(0, "", f"The language model is not {lack}, so no word changes. {_CODE}")
+        else:
+            self.figure.setText("Measuring…")
+
+            def work(progress: Progress) -> float:
+                from identitylm.desktop.core.signer import ENGINE, Signer
+
+                return ENGINE.call(Signer.measure, progress, letter)
+
+            self._job.run(work, lambda share: self._measured(share, letter), self._failed)
+
+    def stop(self) -> None:
+        self._job.cancel()
+
+    def _measured(self, share: float, letter: Letter) -> None:
+        if share >= 1:
+            outlook = "A few small edits should carry the whole signature. You will see each."
+        elif letter.audience == OFFLINE or share < 0.3:
+            outlook = "Too little so far. Expect a line with a code at the end, which is as safe."
+        else:
+            outlook = "Not quite enough. Expect an added closing sentence, or a line with a code."
+        self._show(share, "Enough" if share >= 1 else f"{int(share * 100)}%", outlook)
+
+    def _failed(self, problem: Problem) -> None:
+        self._show(0, "", f"{problem} {problem.hint}")
+
+    def _show(self, share: float, figure: str, outlook: str) -> None:
+        self.bar.show_share(share)
+        self.figure.setText(figure)
+        self.outlook.setText(outlook)

@@ -1,0 +1,156 @@
+"""Publishing a key in a directory, at the first run or later.
+
+The revocation code is stored nowhere, so it is shown before the mailed code completes the work.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QTextDocument
+
+from identitylm.desktop.ui.form import Form
+from identitylm.desktop.ui.jobs import Progress
+from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
+from identitylm.desktop.ui.widgets import STRETCH, Action, Button, Field, Label, card, labelled, row
+
+_ABOUT_CODE = (
+    "If your key is ever lost or stolen, this code stops it and lets you publish a new one. "
+    "Whoever "
+    "has it can do the same, so keep it on paper, away from this computer."
+)
+
+
+def ask_directory(
+    over: Panel, done: Callable[[str | None], object], back: str, on_back: Action | None = None
+) -> None:
+    """`done` gets the new revocation code, "" if the old one stands, or None if no mail is sent."""
+    session = over.session
+    form = Form(
+        over,
+        "Let anyone check your mail",
+        "A directory is a website where anyone can ask whether you wrote a message, with nothing "
+        "installed. Publishing shows your name, address and public key to anyone who knows your "
+        "address.",
+    )
+    url = form.field(
+        "Directory address",
+        session.likely_directory,
+        "keys.example.org",
+        "Whoever runs the directory, such as your employer, can tell you its address.",
+    )
+    label = form.field("Name for this computer (optional)", "", "laptop", "Others can see it.")
+    label.setMaxLength(60)
+    lost = form.tick("This key replaces a lost one, and I have the revocation code")
+    earlier = Field("Revocation code")
+    form.add(extra := labelled(earlier))
+    extra.hide()
+    lost.toggled.connect(extra.setVisible)
+
+    def submit() -> None:
+        typed = url.text(), label.text(), earlier.text().strip() if lost.isChecked() else ""
+        form.submit(
+            "Asking the directory",
+            lambda _: session.keys.publish(*typed),
+            lambda code: done("" if code and typed[2] else code),
+        )
+
+    form.offer("Publish", submit, back=back, on_back=on_back)
+
+
+def show_revocation_code(form: Form, code: str) -> Callable[[], bool]:
+    """Add the code to a form. The result tells whether the user has kept it, and asks if not."""
+    sheet = f"IdentityLM revocation code\n\n{code}\n\n{_ABOUT_CODE}\n"
+
+    def print_it() -> None:
+        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+        printer, document = QPrinter(), QTextDocument()
+        document.setPlainText(sheet)
+        if QPrintDialog(printer, form).exec():
+            document.print_(printer)
+
+    def save(path: Path) -> None:
+        from identitylm import files
+
+        form.run(
+            "Saving",
+            lambda _: files.replace(path, sheet.encode()),
+            lambda _: form.banner.say("good", "The code is saved.", str(path)),
+        )
+
+    form.first = printing = Button("Print…", print_it)
+    saving = Button("Save code…", lambda: form.pick_target("Save", "Revocation code.txt", save))
+    about = Label(f"{_ABOUT_CODE} It is shown only now.", "faint")
+    form.add(
+        card("Your revocation code", Label(code, "code"), about, row(printing, saving, STRETCH))
+    )
+    kept = form.tick("I have kept the revocation code")
+
+    def is_kept() -> bool:
+        if not kept.isChecked():
+            hint = "Print it or write it down, then tick the box."
+            form.banner.say("care", "Keep the revocation code first.", hint)
+            kept.setFocus()
+        return kept.isChecked()
+
+    return is_kept
+
+
+def ask_mailed_code(
+    over: Panel, done: Callable[[str], object], restart: Action, later: Action | None = None
+) -> None:
+    """`done` gets the outcome, as a sentence."""
+    form = Form(
+        over,
+        "Enter the code from the mail",
+        "The directory has sent you a mail, to make sure that the address is yours. The code is at "
+        "the end of its subject, and works for an hour.",
+    )
+    code = form.field("Mailed code", note="No mail after a few minutes? Look in your spam folder.")
+    code.setMaxLength(60)
+
+    def submit() -> None:
+        typed = (code.text().rpartition(" is ")[2]).strip()
+        code.selectAll()
+
+        def work(progress: Progress) -> str:
+            from identitylm.directory.answers import date
+
+            if until := over.session.keys.owner().confirm(typed):
+                return f"This address has had keys before, so yours must wait until {date(until)}."
+            return "Your key is published."
+
+        form.submit("Asking the directory", work, done, MAY_BE_DONE)
+
+    def again() -> None:
+        form.dismiss()
+        restart()
+
+    form.offer("Confirm", submit, Button("Get a new code", again), back="Later", on_back=later)
+
+
+def publish(over: Panel, done: Callable[[str], object]) -> None:
+    """All the steps, for a key that is set up already."""
+
+    def confirm() -> None:
+        ask_mailed_code(over, done, lambda: publish(over, done))
+
+    def asked(code: str | None) -> None:
+        if code is None:
+            done("The directory lists this key already.")
+        elif not code:
+            confirm()
+        else:
+            form = Form(
+                over, "Keep your revocation code", "Do this before you enter the mailed code."
+            )
+            is_kept = show_revocation_code(form, code)
+
+            def go_on() -> None:
+                if is_kept():
+                    form.dismiss()
+                    confirm()
+
+            form.offer("Continue", go_on)
+
+    ask_directory(over, asked, "Cancel")

@@ -1,0 +1,210 @@
+"""The page where the writer sees each change, and rejects or approves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget
+
+from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.core.store import Letter
+from identitylm.desktop.screens.write import WritePage
+from identitylm.desktop.session import Session
+from identitylm.desktop.ui.banner import Banner
+from identitylm.desktop.ui.jobs import Progress
+from identitylm.desktop.ui.marked import MarkedText, Piece
+from identitylm.desktop.ui.panel import Panel
+from identitylm.desktop.ui.widgets import (
+    Button,
+    Label,
+    box,
+    column,
+    counted,
+    line_height,
+    row,
+    shortcut,
+)
+from identitylm.text.display import one_line
+
+if TYPE_CHECKING:
+    from identitylm import Edit, Message, Proposal
+    from identitylm.desktop.core.attempt import Attempt
+    from identitylm.desktop.core.history import Entry
+    from identitylm.desktop.core.signer import Offer
+
+FRAGILE = "Any later change breaks the signature, autocorrect included."
+UNFORMATTED = "Its formatting is kept, but not shown here."
+_MOST_NOTES = 4
+
+
+class ReviewPage(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Review")
+        self.text, self.changes = MarkedText("Your message with the changes"), QListWidget()
+        self.changes.setAccessibleName("Changes")
+        self.changes.setWordWrap(True)
+        self.changes.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.changes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.changes.currentRowChanged.connect(self._point)
+        self.text.picked.connect(self.changes.setCurrentRow)
+        self.first, self.notes = self.changes, Banner()
+        self._reject = Button("Reject this change", self.reject).bind("Del", self)
+        shortcut("Backspace", self, self._reject.click)
+        self._exact = Button("Change none of my words", self._change_nothing)
+        self._hint = hint = Label("Reject one, and those words stay as you wrote them.", "faint")
+        side = box(column(Label("Changes", "heading"), self.changes, hint, self._reject, gap=8))
+        side.setFixedWidth(17 * line_height(self))
+        self.add(row(self.text, side, gap=14), self.notes, Banner("info", FRAGILE))
+        self.finish(
+            [Button("Back to the draft", self.leave)],
+            self._exact,
+            Button("Approve and sign", self.approve, "primary"),
+        )
+        self._seen: set[Edit] = set()
+
+    def begin(self, over: Panel, letter: Letter) -> None:
+        """`over` shows the progress, and any failure."""
+
+        def work(progress: Progress) -> "tuple[Attempt, Offer]":
+            from identitylm.desktop.core.attempt import Attempt
+
+            attempt = Attempt(letter, self.session.keys, self.session.history)
+            return attempt, attempt.propose(progress)
+
+        def done(result: "tuple[Attempt, Offer]") -> None:
+            self._attempt, offer = result
+            self._seen = set(offer.proposal.changes)
+            self.banner.hide()
+            self._show(offer)
+            self.session.advance.emit("review")
+
+        over.run("Preparing the signature", work, done, stopped="Your draft is as you left it.")
+
+    def reject(self) -> None:
+        if self.changes.currentRow() < 0:
+            return
+        seen, change = self.proposal, self.proposal.changes[self.changes.currentRow()]
+        self.run(
+            "Finding another wording",
+            lambda progress: self._attempt.reject(progress, seen, [change]),
+            lambda offer: self._show_anew(offer, "That change is gone."),
+            failed=self._give_up,
+            stopped=self.leave,
+        )
+
+    def approve(self) -> None:
+        seen = self.proposal
+        self.run(
+            "Signing",
+            lambda progress: self._attempt.release(progress, seen),
+            self._released,
+            failed=self._give_up,
+            stopped=self.leave,
+        )
+
+    def leave(self) -> None:
+        self.session.go.emit("write")
+
+    def _change_nothing(self) -> None:
+        self.begin(self, replace(self._attempt.letter, exact=True))
+
+    def _give_up(self, problem: Problem) -> None:
+        self.session.advance.emit("write")
+        self.session.page(WritePage).banner.complain(problem)
+
+    def _released(self, outcome: "tuple[Entry, Message] | Offer") -> None:
+        from identitylm.desktop.screens.send import SendPage
+
+        if isinstance(outcome, tuple):
+            self.session.page(SendPage).present(*outcome, draft=self._attempt.letter)
+        else:
+            self._show_anew(
+                outcome, "Not signed yet: a nearly identical text was signed meanwhile."
+            )
+
+    def _show_anew(self, offer: "Offer", news: str) -> None:
+        fresh = len(set(offer.proposal.changes) - self._seen)
+        self._show(offer)
+        if offer.proposal.padding == "code":
+            more = "A code now carries the signature, and none of your words change."
+        else:
+            more = f"The wording has {counted(fresh, 'new change')}. Read them too." * bool(fresh)
+        self.banner.say("info", news, more)
+
+    def _show(self, offer: "Offer") -> None:
+        from identitylm.desktop.core.history import audience_name
+
+        self.proposal = proposal = offer.proposal
+        reader = audience_name(self._attempt.letter.audience, self._attempt.reader)
+        formatted = f" {UNFORMATTED}" * self._attempt.letter.formatted
+        self.about.setText(f"For {reader}. {_summary(proposal)}{formatted}")
+        self.text.display(_pieces(offer))
+        changes = proposal.changes
+        fresh = [change not in self._seen for change in changes]
+        self.changes.clear()
+        self.changes.addItems(
+            [
+                f"{number}. {_describe(change)}{'  (new)' * new}"
+                for number, (change, new) in enumerate(zip(changes, fresh, strict=True), 1)
+            ]
+        )
+        self.changes.setCurrentRow(fresh.index(True) if any(fresh) else 0)
+        self._seen.update(changes)
+        for control in (self._exact, self._hint, self._reject):
+            control.setVisible(any(change.kind != "code" for change in changes))
+        self.notes.hide()
+        if notes := list(offer.notes):
+            more = [f"And {len(notes) - _MOST_NOTES} more."] * (len(notes) > _MOST_NOTES)
+            self.notes.say("care", "Before you sign", "\n".join(notes[:_MOST_NOTES] + more))
+
+    def _point(self, number: int) -> None:
+        self.text.point_at(number)
+        self._reject.setEnabled(number >= 0 and self.proposal.changes[number].kind != "code")
+
+
+def _summary(proposal: "Proposal") -> str:
+    edits = counted(len(proposal.edits), "edit")
+    if proposal.padding == "courtesy":
+        edits += f" and {counted(len(proposal.added), 'added sentence')}"
+    elif not proposal.edits:
+        return "None of your words change." + " A code is added." * bool(proposal.added)
+    return f"{edits}. Make sure that it still says what you mean."
+
+
+def _describe(change: "Edit") -> str:
+    before, after = one_line(change.before), one_line(change.after)
+    if change.kind in ("code", "courtesy"):
+        return "The signature code is added" if change.kind == "code" else f"Added: “{after}”"
+    if before and after:
+        return f"“{before}” becomes “{after}”"
+    return f"“{after}” is put in" if after else f"“{before}” is taken out"
+
+
+def _pieces(offer: "Offer") -> Iterator[Piece]:
+    proposal, position = offer.proposal, 0
+
+    def unchanged(start: int, end: int) -> Iterator[Piece]:
+        cut = min(max(offer.covers_from, start), end)
+        yield Piece(proposal.original[start:cut])
+        yield from _addition(proposal.original[cut:end], "COVERS\xa0ATTACHMENTS")
+
+    for number, change in enumerate(proposal.changes):
+        yield from unchanged(position, change.start)
+        if change in proposal.added:
+            yield from _addition(change.after, f"{number + 1}\xa0ADDED", number)
+        else:
+            yield Piece(change.before, "removed", number)
+            yield Piece("\u2009" * bool(change.before and change.after), "", number)
+            yield Piece(change.after, "new", number)
+            yield Piece(f"\xa0{number + 1}\xa0", "tag", number)
+        position = change.end
+    yield from unchanged(position, len(proposal.original))
+
+
+def _addition(text: str, tag: str, number: int = -1) -> Iterator[Piece]:
+    words = text.lstrip()
+    yield Piece(text.removesuffix(words))
+    if words:
+        yield Piece(f"\xa0{tag}\xa0", "tag", number)
+        yield Piece(f"\xa0{words}", "added", number)

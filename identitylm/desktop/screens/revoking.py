@@ -1,0 +1,88 @@
+"""The forms that stop keys: one's own, and any with the revocation code."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QDate
+from PySide6.QtWidgets import QComboBox, QDateEdit
+
+from identitylm.desktop.ui.form import Form
+from identitylm.desktop.ui.jobs import Progress
+from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
+from identitylm.desktop.ui.widgets import Action
+
+_NEXT = "For a new key choose “Start again” under My key, and publish with your revocation code."
+
+
+def _ask_since(form: Form, days_ago: int) -> Callable[[], float]:
+    today, since = QDate.currentDate(), QDateEdit()
+    since.setAccessibleName("Since when may someone else have had it?")
+    since.setCalendarPopup(True)
+    since.setDisplayFormat("d MMM yyyy")
+    since.setDateRange(QDate(2000, 1, 1), today)
+    since.setDate(today.addDays(-days_ago))
+    form.ask(since, "Messages that were registered from that day on stop counting as yours.")
+    return lambda: since.date().startOfDay().toSecsSinceEpoch()
+
+
+def revoke_own(over: Panel) -> None:
+    if not over.session.directory:
+        over.banner.say(
+            "info",
+            "Your key is in no directory, so there is nowhere to revoke it.",
+            "If it may be stolen, change to a new key, and phone your contacts to replace yours.",
+        )
+        return
+    form = Form(
+        over,
+        "Revoke your key?",
+        "The directory will tell everyone not to trust it. This cannot be undone. If a thief has "
+        "already added or removed keys, use your revocation code under Directory instead.",
+    )
+    read_since = _ask_since(form, 0)
+
+    def submit() -> None:
+        since = read_since()
+        form.submit(
+            "Telling the directory",
+            lambda _: over.session.keys.owner().revoke(since=since),
+            lambda _: over.banner.say("good", "Your key is revoked.", _NEXT),
+            MAY_BE_DONE,
+        )
+
+    form.offer("Revoke my key", submit, danger=True)
+
+
+def revoke_by_code(over: Panel, keys: dict[str, str], done: Action) -> None:
+    """`keys` has a name for each fingerprint that is known."""
+    session = over.session
+    me = session.overview and session.overview.me
+    form = Form(
+        over,
+        "Use your revocation code",
+        "This stops lost or stolen keys for good, and voids what a thief did with them.",
+    )
+    code = form.field("Revocation code", note="Eight groups of four characters.")
+    address = form.field("Your email address", me.address if me else "")
+    url = form.field("Directory address", session.directory or session.likely_directory)
+    which = QComboBox()
+    which.setAccessibleName("Which keys?")
+    which.addItems(["All keys of this address", *keys.values()])
+    form.ask(which)
+    read_since = _ask_since(form, 7)
+
+    def submit() -> None:
+        place, typed, since = url.text(), (address.text(), code.text()), read_since()
+        named = [list(keys)[which.currentIndex() - 1]] if which.currentIndex() else []
+
+        def work(progress: Progress) -> None:
+            from identitylm.directory import revoke_with_code
+
+            revoke_with_code(session.keys.directory(place), *typed, keys=named, since=since)
+
+        def revoked(_: None) -> None:
+            over.banner.say("good", "Revoked.", "" if named else _NEXT)
+            done()
+
+        form.submit("Telling the directory", work, revoked, MAY_BE_DONE)
+
+    form.offer("Revoke for good", submit, danger=True)

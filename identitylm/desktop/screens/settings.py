@@ -1,0 +1,116 @@
+"""The page for the look, the mail account, the model and the launcher."""
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+
+from identitylm.desktop import model
+from identitylm.desktop.core.store import Account
+from identitylm.desktop.screens.account import ask_account
+from identitylm.desktop.screens.download import set_downloading
+from identitylm.desktop.session import Session
+from identitylm.desktop.ui.glyphs import icon_file
+from identitylm.desktop.ui.panel import Panel
+from identitylm.desktop.ui.widgets import STRETCH, Button, Label, box, card, column, row, scrolling
+
+_THEMES = {"system": "Same as the system", "light": "Light", "dark": "Dark"}
+_MODEL = {
+    model.NOT_INSTALLED: "The part of IdentityLM that runs it is not installed, so messages are "
+    "signed with a code line. Ask whoever installed IdentityLM to add its signing part.",
+    model.MISSING: "It is not here yet, so messages are signed with a code line.",
+    model.DOWNLOADING: "It is being downloaded from Hugging Face.",
+    model.READY: "It is ready. It runs on this computer, and your text never leaves it.",
+}
+_KEYS = {
+    "Ctrl+Return": "The page’s main button",
+    "Esc": "Cancel, or go back",
+    "Ctrl+O": "Open a draft or a message",
+    "Ctrl+L": "Lock the selected words",
+    "Ctrl+Shift+A": "Attach files",
+    "Del": "Reject a change",
+    "Ctrl+1": "Write, and 2 to 5 for the other pages",
+    "Ctrl+N": "New message",
+}
+
+
+class SettingsPage(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(
+            session, "Settings", f"Your key, draft and history are in {session.folder}"
+        )
+        self.first = self.theme = QComboBox()
+        self.theme.setAccessibleName("Appearance")
+        for name, title in _THEMES.items():
+            self.theme.addItem(title, name)
+        self.theme.setCurrentIndex(max(self.theme.findData(session.settings.theme), 0))
+        self.theme.currentIndexChanged.connect(self._restyle)
+        self._account, self._model = Label(role="faint"), Label(role="faint")
+        self._forget = Button("Forget it", self._forget_account)
+        self._download = Button("Download", lambda: set_downloading(session, True))
+        account = Button("Set up…", lambda: ask_account(self, self._signed_in))
+        launcher = Label("Start IdentityLM from where your other programs are.", "faint")
+        keys = QGridLayout()
+        for number, (key, meaning) in enumerate(_KEYS.items()):
+            name = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+            line, side = number % 4, 2 * (number // 4)
+            keys.addWidget(Label(name.replace("Return", "Enter"), "strong", wrap=False), line, side)
+            keys.addWidget(Label(meaning, "faint"), line, side + 1)
+            keys.setColumnStretch(side + 1, 1)
+        keys.setHorizontalSpacing(14)
+        cards = [
+            _setting(
+                "Appearance", Label("Light, dark, or as your system is.", "faint"), self.theme
+            ),
+            _setting("Mail account", self._account, self._forget, account),
+            _setting("Language model", self._model, self._download),
+            _setting("Launcher", launcher, Button("Add to my applications", self._add_launcher)),
+            card("Keyboard", keys),
+        ]
+        self.add(scrolling(column(*cards, STRETCH)))
+        session.model.changed.connect(self._update)
+
+    def enter(self) -> None:
+        super().enter()
+        self._update()
+
+    def _update(self) -> None:
+        account, state = self.session.settings.account, self.session.model.state
+        known = f"Mail is sent through {account.host}, port {account.port}."
+        self._account.setText(known if account.host else "Needed only to send mail from here.")
+        self._forget.setVisible(bool(account.host))
+        self._model.setText(_MODEL.get(state, "Looking for it…"))
+        self._download.setVisible(state == model.MISSING)
+
+    def _restyle(self) -> None:
+        self.session.settings.theme = self.theme.currentData()
+        self.session.save()
+        self.session.restyle.emit()
+
+    def _signed_in(self, note: str) -> None:
+        self.banner.say("good", "Your mail account works.", note)
+        self._update()
+
+    def _forget_account(self) -> None:
+        account = self.session.settings.account
+
+        def done(_: None) -> None:
+            self.session.settings.account = Account()
+            self.session.save()
+            self.banner.say("good", "The account and its password are forgotten.")
+            self._update()
+
+        self.run("Forgetting", lambda _: self.session.passwords.forget(account), done)
+
+    def _add_launcher(self) -> None:
+        from identitylm.desktop.core import launcher
+
+        self.run(
+            "Adding it",
+            lambda _: launcher.install(icon_file),
+            lambda _: self.banner.say("good", "IdentityLM is now among your applications."),
+        )
+
+
+def _setting(title: str, about: Label, *controls: QWidget) -> QWidget:
+    line = row(column(Label(title, "heading"), about, gap=2), *controls, margin=14)
+    line.setStretch(0, 1)
+    return box(line, "card")

@@ -1,0 +1,219 @@
+"""The page that a message is written on."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+
+from identitylm.desktop.core.store import PERSON, Envelope, Letter
+from identitylm.desktop.screens.audience import Audience
+from identitylm.desktop.screens.meter import Meter
+from identitylm.desktop.session import Session
+from identitylm.desktop.ui.editor import Editor
+from identitylm.desktop.ui.jobs import Progress
+from identitylm.desktop.ui.panel import Panel
+from identitylm.desktop.ui.tray import Tray
+from identitylm.desktop.ui.widgets import STRETCH, Action, Button, Label, column, row, scrolling
+from identitylm.errors import IdentityLMError
+
+_SUFFIXES = (".eml", ".txt", ".html", ".htm")
+MESSAGE_KINDS = f"Messages (*{' *'.join(_SUFFIXES)})"
+_SAVE_MS, _MEASURE_MS = 400, 700
+_LONGEST_LOCK = 1_000
+
+
+class WritePage(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Write", "You will see every change before anything is signed.")
+        self.first = self.editor = Editor()
+        self.audience, self.meter = Audience(session), Meter(session)
+        self.locked = Tray("Locked phrases", "Numbers, names and quotations are never edited.")
+        self.attachments = Tray(
+            "Attachments", "A signed line covers each file, so a swap is noticed.", _file_name
+        )
+        self._status, self._envelope = Label(role="faint", wrap=False), Envelope()
+        side = column(self.audience, self.meter, self.locked, self.attachments, STRETCH)
+        self.add(
+            row(
+                column(row(*self._tools(), gap=0), self.editor, gap=6), scrolling(side, 290), gap=14
+            )
+        )
+        self.finish(
+            [
+                Button("New", partial(self._unless_written, self.start_afresh)).bind(
+                    "Ctrl+N", self
+                ),
+                Button("Open a draft…", self._pick_draft).bind("Ctrl+O", self),
+            ],
+            self._status,
+            Button("Review and sign", self.sign, "primary"),
+        )
+        self._saving, self._measuring = (QTimer(self, singleShot=True) for _ in range(2))
+        self._saving.timeout.connect(self.save)
+        self._measuring.timeout.connect(self._measure)
+        self._unsaved = False
+        self._load(session.store.load("draft", Letter()))
+        for signal in (
+            self.editor.textChanged,
+            self.audience.changed,
+            self.meter.exact.toggled,
+            self.locked.changed,
+            self.attachments.changed,
+        ):
+            signal.connect(self._edited)
+        self.audience.changed.connect(self.banner.hide)
+        session.model.changed.connect(self._measure)
+        self.editor.file_dropped.connect(self._take_dropped)
+        self.editor.refused.connect(self.banner.complain)
+        self.editor.noticed.connect(partial(self.banner.say, "care", "Read the text through."))
+
+    def letter(self) -> Letter:
+        return Letter(
+            *self.editor.content(),
+            self.audience.kind,
+            self.audience.person,
+            self.meter.exact.isChecked(),
+            list(self.locked.items),
+            list(self.attachments.items),
+            replace(self._envelope),
+        )
+
+    def save(self) -> bool:
+        self._saving.stop()
+        if self._unsaved:
+            self._unsaved = not self.session.save(self.letter())
+            self._status.setText("Draft not saved" if self._unsaved else "Draft saved")
+        return not self._unsaved
+
+    def sign(self) -> None:
+        from identitylm.desktop.screens.review import ReviewPage
+
+        self.save()
+        if not self.editor.toPlainText().strip():
+            self.banner.say("info", "There is nothing to sign yet.", "Type or paste a message.")
+            self.editor.setFocus()
+        elif problem := self.audience.missing():
+            self.banner.say("info", str(problem), problem.hint)
+        else:
+            self._measuring.start(_MEASURE_MS)
+            self.meter.stop()
+            self.session.page(ReviewPage).begin(self, self.letter())
+
+    def enter(self) -> None:
+        super().enter()
+        self._measuring.start(_MEASURE_MS)
+
+    def start_afresh(self) -> None:
+        """The person is not kept, so that the next message cannot go to them by oversight."""
+        self._load(Letter(audience=self.audience.kind))
+        self.banner.hide()
+        self._edited()
+        self.save()
+
+    def open_file(self, path: Path) -> None:
+        def work(progress: Progress) -> Letter:
+            from identitylm.desktop.core.letters import read_draft
+
+            return read_draft(path, self.session.store.folder / "attachments")
+
+        self._unless_written(lambda: self.run("Opening", work, self._opened))
+
+    def attach(self, path: Path) -> None:
+        if path.is_file():
+            self.attachments.set_items([*self.attachments.items, str(path)])
+        else:
+            self.banner.say("bad", f"“{path.name}” is not a file, so it cannot be attached.")
+
+    def _tools(self) -> list[Button | None]:
+        def tool(text: str, picture: str, tip: str, keys: str, action: Action) -> Button:
+            return Button(text, action, "quiet", picture, tip).bind(keys, self)
+
+        def pick_attachments() -> None:
+            self.pick_files("Attach files", "", self.attach, many=True)
+
+        return [
+            tool("Attach", "attach", "Attach and cover files", "Ctrl+Shift+A", pick_attachments),
+            tool("Lock phrase", "lock", "Never edit the selected words", "Ctrl+L", self._lock),
+            STRETCH,
+            *(
+                tool("", name, name.title(), f"Ctrl+{name[0]}", partial(self.editor.toggle, name))
+                for name in ("bold", "italic", "underline")
+            ),
+            tool("", "plain", "Remove formatting", "Ctrl+\\", self.editor.remove_formatting),
+        ]
+
+    def _pick_draft(self) -> None:
+        self.pick_files("Open a draft", MESSAGE_KINDS, self.open_file)
+
+    def _load(self, letter: Letter) -> None:
+        self._envelope = letter.envelope
+        self.editor.restore(letter.body, letter.formatted)
+        self.audience.choose(letter.audience, letter.person)
+        self.meter.exact.setChecked(letter.exact)
+        self.locked.set_items(letter.locked)
+        self.attachments.set_items(letter.attachments)
+
+    def _opened(self, letter: Letter) -> None:
+        from identitylm.desktop.core.letters import addresses
+
+        if letter.formatted:
+            letter.body = self.editor.clean(letter.body)
+        letter.audience, letter.exact = self.audience.kind, self.meter.exact.isChecked()
+        try:
+            (letter.person,) = addresses(letter.envelope.to)
+        except (ValueError, IdentityLMError):
+            letter.person = ""
+        if not letter.audience and self.audience.people.findText(letter.person) >= 0:
+            letter.audience = PERSON
+        self._load(letter)
+        self._edited()
+        self.editor.setFocus()
+
+    def _unless_written(self, action: Action) -> None:
+        from identitylm.desktop.ui.form import confirm
+
+        if self.editor.toPlainText().strip():
+            about = "The message that you are writing now will be gone."
+            confirm(self, "Discard your draft?", about, "Discard it", action)
+        else:
+            action()
+
+    def _take_dropped(self, path: Path) -> None:
+        is_draft = path.suffix.lower() in _SUFFIXES
+        if is_draft and self.editor.document().isEmpty() and not self.busy:
+            self.open_file(path)
+        else:
+            self.attach(path)
+
+    def _lock(self) -> None:
+        phrase = " ".join(self.editor.textCursor().selectedText().split())
+        if not phrase:
+            self.banner.say("info", "First select the words that must stay as they are.")
+        elif len(phrase) > _LONGEST_LOCK:
+            hint = "Lock it in parts, or tick “Change none of my words”."
+            self.banner.say("info", f"A phrase can have {_LONGEST_LOCK:,} characters.", hint)
+        else:
+            self.banner.hide()
+            self.locked.set_items([*self.locked.items, phrase])
+            self.editor.highlight(self.locked.items)
+        self.editor.setFocus()
+
+    def _edited(self) -> None:
+        self._unsaved = True
+        # Not restarted, so that someone who never pauses is saved too.
+        if not self._saving.isActive():
+            self._saving.start(_SAVE_MS)
+        self.meter.stop()
+        self._measuring.start(_MEASURE_MS)
+
+    def _measure(self) -> None:
+        if self.busy:
+            self._measuring.start(_MEASURE_MS)
+        elif self.isVisible():
+            self.editor.highlight(self.locked.items)
+            self.meter.measure(self.letter())
+
+
+def _file_name(path: str) -> str:
+    return Path(path).name

@@ -1,0 +1,149 @@
+"""The box that a message is written in. Only HTML that `formatting` has written gets into it.
+
+That module and the library are imported when they are needed, so that the window opens sooner.
+"""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from identitylm.desktop.core.problems import Problem, as_problem
+from identitylm.desktop.ui.widgets import scaled
+from identitylm.errors import IdentityLMError
+
+_MOST_HIGHLIGHTS = 500
+# See-through, so that it suits both themes.
+_LOCKED = QColor(80, 120, 255, 70)
+
+
+def dropped_files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+class Editor(QTextEdit):
+    file_dropped = Signal(Path)
+    refused = Signal(Problem)
+    noticed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Your message")
+        self.setFont(scaled(self.font(), 1.1))
+        self.document().setDocumentMargin(12)
+        self.setPlaceholderText("Type or paste your message here.")
+        self.setTabChangesFocus(True)
+
+    def content(self) -> tuple[str, bool]:
+        """Return the text, and whether it has formatting and so is HTML."""
+        from identitylm.desktop.ui import formatting
+
+        if formatting.may_have_markup(self.document()):
+            clean = formatting.to_html(self.document())
+            if formatting.has_markup(clean):
+                return clean, True
+        return self.toPlainText(), False
+
+    def restore(self, body: str, formatted: bool) -> None:
+        """Take back what `content` gave."""
+        self.setCurrentCharFormat(QTextCharFormat())
+        if formatted:
+            from identitylm.desktop.ui import formatting
+
+            self.setHtml(formatting.for_qt(body))
+        else:
+            self.setPlainText(body)
+
+    def clean(self, foreign: str) -> str:
+        """Return HTML from elsewhere as the editor will hold it, and tell of what has changed."""
+        from identitylm.desktop.ui import formatting
+        from identitylm.mail.html import render
+        from identitylm.mail.view import Kind
+
+        # This also refuses HTML that is too large or deep, before Qt's parser meets it.
+        marks = render(foreign).view.marks
+        clean = formatting.cleaned(foreign)
+        news = {
+            "Pictures were left out, because they cannot be signed. You can attach them.": any(
+                mark.kind is Kind.IMAGE for mark in marks
+            ),
+            "It had hidden text, which may show now.": any(
+                mark.kind is Kind.HIDDEN and mark.detail.strip() for mark in marks
+            ),
+            "Words that were struck out no longer are.": "<s>" not in clean
+            and any(mark.kind is Kind.STRUCK and mark.end > mark.start for mark in marks),
+        }
+        if any(news.values()):
+            self.noticed.emit(" ".join(line for line, applies in news.items() if applies))
+        return clean
+
+    def toggle(self, style: str) -> None:
+        now, look = self.currentCharFormat(), QTextCharFormat()
+        if style == "bold":
+            heavy = now.fontWeight() >= QFont.Weight.DemiBold
+            look.setFontWeight(QFont.Weight.Normal if heavy else QFont.Weight.Bold)
+        elif style == "italic":
+            look.setFontItalic(not now.fontItalic())
+        else:
+            look.setFontUnderline(not now.fontUnderline())
+        self.mergeCurrentCharFormat(look)
+        self.setFocus()
+
+    def remove_formatting(self) -> None:
+        """Of the selection, or else of all. Undo brings it back."""
+        cursor = self.textCursor()
+        if not cursor.hasSelection():
+            cursor.select(QTextCursor.SelectionType.Document)
+        cursor.setCharFormat(QTextCharFormat())
+        self.setCurrentCharFormat(QTextCharFormat())
+        self.setFocus()
+
+    def highlight(self, phrases: list[str]) -> None:
+        selections = []
+        if phrases:
+            from identitylm.wording.protect import find_phrase
+
+            text = self.toPlainText()
+            spans = [span for phrase in phrases for span in find_phrase(text, phrase)]
+            for span in spans[:_MOST_HIGHLIGHTS]:
+                # Qt counts UTF-16 code units.
+                start, end = (
+                    n if text.isascii() else len(text[:n].encode("utf-16-le", "replace")) // 2
+                    for n in span
+                )
+                cursor = QTextCursor(self.document())
+                cursor.setPosition(start)
+                cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+                selection = QTextEdit.ExtraSelection()
+                selection.cursor = cursor
+                selection.format.setBackground(_LOCKED)
+                selections.append(selection)
+        self.setExtraSelections(selections)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() or source.hasHtml() or source.hasUrls()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        from identitylm.desktop.ui import formatting
+        from identitylm.text.limits import MAX_SIGNED_CHARACTERS
+
+        if files := dropped_files(source):
+            for path in files:
+                self.file_dropped.emit(path)
+            return
+        cursor, text = self.textCursor(), source.text()
+        kept = self.document().characterCount() - 1 - abs(cursor.position() - cursor.anchor())
+        try:
+            if kept + len(text) > MAX_SIGNED_CHARACTERS:
+                raise Problem(
+                    f"A message can have {MAX_SIGNED_CHARACTERS:,} characters, and this is more.",
+                    "Nothing was pasted. Sign it in parts.",
+                )
+            if source.hasHtml():
+                self.insertHtml(formatting.for_qt(self.clean(source.html())))
+            else:
+                self.insertPlainText(text)
+        except IdentityLMError as error:
+            self.refused.emit(as_problem(error))
+        self.ensureCursorVisible()
