@@ -1,0 +1,272 @@
+"""From a draft to a mail that has left, without the model."""
+
+import socket
+import stat
+from email import message_from_bytes, policy
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from desktop_fixtures import approve, sign_in, write
+from desktop_fixtures import launch as launch
+from desktop_fixtures import smtp as smtp
+from journeys import PASSPHRASE, Mailbox
+from PySide6.QtCore import QObject, QUrl, Slot
+from PySide6.QtGui import QDesktopServices
+from transit import BODY, mail, word
+
+from benchmarks.mail_server import HOST, PASSWORD, MailServer
+from identitylm import InputError, Message, Status, verify
+from identitylm.desktop.core import letters
+from identitylm.desktop.core import smtp as sending
+from identitylm.desktop.core.problems import Cancelled, Problem
+from identitylm.desktop.core.signer import Signer
+from identitylm.desktop.core.store import PERSON, Account, Envelope, Letter
+
+RICH = (
+    '<p>Hi Dana \U0001f600,</p><p style="color:#eee">Please <b>do not</b> pay &lt;b&gt; yet:</p>'
+    '<ul><li>one</li><li><i>two</i></li></ul><ol type="a"><li>first</li><li>second</li></ol>'
+    "<table><tr><td>Bolts</td><td>40</td></tr><tr><td colspan=2>Nuts</td></tr></table>"
+    '<p>See <a href="https://example.org/a">https://example.org/a</a> today.</p><p>Sam</p>'
+)
+
+
+def quiet(stage, share):
+    pass
+
+
+@pytest.mark.parametrize(
+    "html", [RICH, word(BODY).replace("Please", "<b>Please</b>")], ids=["web", "word"]
+)
+def test_formatted_text_is_signed_copied_and_saved(launch, check, tmp_path, html):
+    user = launch()
+    write(user, "unused", html)
+    user.close()
+    user = launch()
+    approve(user)
+    user.press("Copy")
+    copied = user.app.clipboard().mimeData()
+    assert "<b>" in copied.html() and "color" not in copied.html()
+    if html is RICH:
+        assert "do not pay <b> yet" in copied.text() and "b. second" in copied.text()
+        assert "<li><i>two</i></li>" in copied.html() and "Bolts\n40" in copied.text()
+    else:
+        assert copied.text().startswith(BODY + "\n\nSignature code")
+    user.press("Save as .eml…")
+    user.pick(tmp_path / "out.eml")
+    saved = Message.from_eml((tmp_path / "out.eml").read_bytes())
+    for form in (copied.text(), Message.from_html(copied.html()), saved):
+        assert check(form).status is Status.SIGNED
+
+
+@pytest.mark.parametrize("html", ["Do <s>not</s> pay.", "Do <del>not</del> pay.", "10<sup>2</sup>"])
+def test_formatting_that_changes_the_sense_is_never_dropped_in_silence(launch, html):
+    user = launch()
+    write(user, "unused", html)
+    user.key("Ctrl+Return")
+    assert user.page == "write" and "check of this draft would fail" in user.said()
+
+
+def test_words_that_are_cut_and_pasted_keep_their_spaces(launch):
+    user = launch()
+    user.paste("Your message", "Do pay.")
+    for _ in " pay.":
+        user.key("Left")
+    user.paste("Your message", " not", "<html><body><span style='white-space:pre-wrap'> not</span>")
+    assert user.find("Your message").toPlainText() == "Do not pay."
+    user.key("Ctrl+A")
+    user.key("Ctrl+B")
+    user.key("Ctrl+X")
+    user.key("Ctrl+V")
+    assert user.find("Your message").content() == ("<div><b>Do not pay.</b></div>", True)
+    user.press("Remove formatting")
+    assert user.find("Your message").content() == ("Do not pay.", False)
+
+
+def test_a_paste_tells_of_what_it_changed_and_refuses_too_much(launch):
+    user = launch()
+    user.paste("Your message", "", 'Pay<span style="display:none"> me</span> <img src="a.png">')
+    assert "Pictures were left out" in user.said() and "hidden text" in user.said()
+    before = user.find("Your message").toPlainText()
+    user.paste("Your message", "x" * 1_000_001)
+    assert "1,000,000 characters" in user.said()
+    user.paste("Your message", "x", "<div>" * 5000)
+    assert "levels of HTML" in user.said() and user.find("Your message").toPlainText() == before
+
+
+def test_a_draft_file_keeps_its_people_and_attachments(launch, smtp, check, tmp_path):
+    draft = mail(BODY, files=[("../list.txt", b"one\ntwo\n")])
+    draft["Bcc"] = '"Ng, Eve" <eve@example.org>'
+    (tmp_path / "draft.eml").write_bytes(draft.as_bytes())
+    user = launch()
+    user.key("Ctrl+O")
+    user.pick(tmp_path / "draft.eml")
+    approve(user)
+    user.press("Send")
+    sign_in(user, smtp)
+    assert "Only dana@example.org can check" in user.said()
+    ((recipients, data),) = smtp.arrived
+    assert recipients == ["dana@example.org", "eve@example.org"] and b"eve@" not in data
+    arrived = Message.from_eml(data)
+    assert check(arrived).status is Status.SIGNED and len(arrived.attachments) == 1
+
+    (copy,) = (tmp_path / "sam").rglob("*list.txt")
+    copy.write_text("three")
+    user.press("Send")
+    assert "has changed since you signed" in user.said() and len(smtp.arrived) == 1
+    user.close()
+    for path in (tmp_path / "sam/desktop").rglob("*"):
+        assert not stat.S_IMODE(path.stat().st_mode) & 0o077 or path.is_dir()
+        assert path.is_dir() or PASSWORD.encode() not in path.read_bytes()
+
+
+def test_a_draft_is_not_opened_with_part_of_its_text_missing(tmp_path):
+    draft = mail("Do not pay yet.")
+    draft.add_attachment("<p>The invoice</p>", subtype="html", disposition="inline")
+    (tmp_path / "draft.eml").write_bytes(draft.as_bytes())
+    with pytest.raises(Problem, match="several parts"):
+        letters.read_draft(tmp_path / "draft.eml", tmp_path)
+
+
+def test_a_wrong_passphrase_and_a_failed_send_lose_nothing(launch, smtp, check):
+    user = launch(unlocked=False)
+    write(user, BODY)
+    user.key("Ctrl+Return")
+    user.fill("Passphrase", "not it")
+    user.key("Return")
+    assert "That is not the passphrase" in user.said()
+    user.fill("Passphrase", PASSPHRASE)
+    user.key("Return")
+    user.key("Ctrl+Return")
+    user.fill("To", "nobody@example.org")
+    user.press("Send")
+    sign_in(user, smtp, "not it")
+    assert "refused the user name or password" in user.said()
+    sign_in(user, smtp)
+    assert "No such mailbox" in user.said() and "Nothing was sent" in user.said()
+    user.close()
+
+    user = launch()
+    assert user.find("Your message").toPlainText() == BODY
+    user.key("Ctrl+3")
+    user.wait(lambda: user.window.current.table.values)
+    user.press("Send or copy…")
+    user.fill("Cc", "dana@example.org")
+    user.press("Send")
+    user.fill("Password", PASSWORD)
+    user.key("Return")
+    assert "The server refused nobody@example.org" in user.said()
+    assert check(Message.from_eml(smtp.arrived[0][1])).status is Status.SIGNED
+
+
+def test_a_server_that_never_answers_can_be_cancelled(launch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        user = launch()
+        user.session.settings.account = Account("127.0.0.1", silent.getsockname()[1])
+        write(user, BODY)
+        approve(user)
+        user.press("Send", settle=False)
+        user.see("Connecting")
+        user.press("Cancel")
+        assert "The signed message is kept" in user.said()
+        user.press("Copy")
+        assert user.app.clipboard().text().startswith(BODY)
+
+
+def test_the_mail_program_gets_a_link_or_else_a_file(launch, check):
+    class Program(QObject):
+        @Slot(QUrl)
+        def open(self, url):
+            self.url = QUrl(url)
+
+    program, user = Program(), launch()
+    for scheme in ("mailto", "file"):
+        QDesktopServices.setUrlHandler(scheme, program, "open")
+    try:
+        write(user, "Is 1+1 100%25?&bcc=eve@example.org #1\n\nSam")
+        approve(user)
+        user.press("Open in mail program")
+        link = urlsplit(bytes(program.url.toEncoded().data()).decode())
+        fields = parse_qs(link.query)
+        assert link.path == "dana@example.org" and list(fields) == ["body"]
+        assert check(fields["body"][0]).status is Status.SIGNED
+        user.press("Done")
+        write(user, BODY * 10)
+        approve(user)
+        user.press("Open in mail program")
+        with Path(program.url.toLocalFile()).open("rb") as file:
+            assert check(Message.from_eml(file.read())).status is Status.SIGNED
+    finally:
+        for scheme in ("mailto", "file"):
+            QDesktopServices.unsetUrlHandler(scheme)
+
+
+def test_anyone_can_check_offline_with_no_key_of_their_own(launch, people):
+    user = launch()
+    write(user, BODY, audience="Anyone, offline", exact=False)
+    user.key("Ctrl+Return")
+    assert "language model is not on this computer" in user.said()
+    user.key("Esc")
+    text = approve(user).text
+    assert verify(text, people["eve"][0], signer="sam@example.org").status is Status.SIGNED
+
+
+def test_the_history_is_searched_and_erased(launch, tmp_path):
+    user = launch()
+    for text in ("The Zebra is 100% fine.", "The okapi is ill."):
+        write(user, text)
+        approve(user)
+        user.press("Done")
+    user.key("Ctrl+3")
+    table = user.window.current.table
+    user.wait(lambda: len(table.values) == 2)
+    assert not user.find("Withdraw…").isEnabled()
+    user.fill("Search", "zebra is 100%")
+    user.wait(lambda: len(table.values) == 1)
+    user.press("Delete…")
+    user.press("Delete")
+    user.wait(lambda: not table.values)
+    stored = (tmp_path / "sam/desktop/history.sqlite").read_bytes()
+    assert b"okapi" in stored and b"ebra" not in stored
+
+
+def test_only_the_proposal_that_was_shown_is_released(sam, tmp_path):
+    signer, letter = Signer(), Letter(BODY, audience=PERSON, person="dana@example.org", exact=True)
+    seen = signer.propose(quiet, letter, sam, tmp_path).proposal
+    signer.propose(quiet, letter, sam, tmp_path)
+    with pytest.raises(Problem, match="out of date"):
+        signer.release(quiet, seen)
+
+
+def test_typed_text_never_becomes_a_header(sam):
+    encoded = "=?utf-8?q?x=0D=0ABcc:_eve@example.org?="
+    for subject in ("x\r\nBcc: eve@example.org", encoded):
+        made = letters.compose(Message.of(BODY), sam.public, Envelope(subject=subject), [])
+        read = message_from_bytes(made.as_bytes(), policy=policy.default)
+        assert read["Bcc"] is None and "eve@example.org" in read["Subject"]
+    with pytest.raises(InputError):
+        letters.addresses("dana@example.org\nBcc: eve@example.org")
+
+
+def test_no_password_travels_without_a_proven_server(tmp_path, monkeypatch):
+    with MailServer(tmp_path, starttls=False) as server, Mailbox() as plain:
+        account = Account(HOST, server.port, False, "sam")
+        with pytest.raises(Problem, match="could not prove who it is"):
+            sending.send(account, PASSWORD, None, quiet)
+        unencrypted = Account("127.0.0.1", int(plain.url.rpartition(":")[2]), True, "sam")
+        with pytest.raises(Problem, match="offers no encrypted way"):
+            sending.send(unencrypted, PASSWORD, mail(BODY), quiet)
+        assert not server.logins and not plain.mails
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
+        assert sending.send(account, PASSWORD, mail(BODY), quiet) == [] and server.arrived
+
+
+def test_a_send_that_is_cancelled_half_way_delivers_nothing(smtp):
+    def stop(stage, share):
+        if share > 0.5:
+            raise Cancelled
+
+    large = mail(BODY, files=[("large.bin", bytes(500_000))])
+    with pytest.raises(Cancelled):
+        sending.send(Account(HOST, smtp.port, True, "sam"), PASSWORD, large, stop)
+    assert not smtp.arrived
