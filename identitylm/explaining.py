@@ -88,7 +88,7 @@ def headline(verdict: Verdict) -> str:
         template = "What this message shows may not be what {} signed."
     elif verdict.status is Status.PARTIAL and Reason.UNCOVERED_TEXT not in reasons:
         template = "{} wrote the words that you see, but not all of this message is signed."
-    own = not verdict.for_anyone
+    own = not verdict.for_anyone and Reason.PUBLIC_ONLY not in reasons
     return template.format(_who(verdict), for_you=", for you" * own, to_you=" to you" * own)
 
 

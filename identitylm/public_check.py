@@ -10,22 +10,25 @@ from identitylm.text.offsets import Offsets
 from identitylm.verdicts import Finding, Match, Reason
 
 # Slots are slow to read, so only the likeliest ranges of a long text are tried for them.
-_MOST_TRIES, _MOST_CHARACTERS = 16, 4_000_000
+_MOST_TRIES = 16
+BUDGET = 4_000_000
+"""No new try starts after this many characters, which count once for each key."""
 
 
 class PublicCheck:
     """Serves one message. Call it with each try; `found` is then what the last one matched."""
 
-    def __init__(self, keys: Iterable[PublicKey], context: str) -> None:
+    def __init__(self, keys: Iterable[PublicKey], context: str, budget: int = BUDGET) -> None:
         self._keys, self._context = list(keys), context
-        self._tries, self._characters = _MOST_TRIES, _MOST_CHARACTERS
+        self._tries, self._characters = _MOST_TRIES, budget
         self.found: public.Found | None = None
 
     def __call__(self, text: str) -> bool:
         self.found = public.find_exact(text, self._keys, self._context)
         affordable = self._tries > 0 and self._characters > 0
         if not self.found and affordable and public.is_long_enough(text):
-            self._tries, self._characters = self._tries - 1, self._characters - len(text)
+            self._tries -= 1
+            self._characters -= len(text) * len(self._keys)
             self.found = public.find_canonical(text, self._keys, self._context)
         return self.found is not None
 

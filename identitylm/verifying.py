@@ -17,6 +17,10 @@ from identitylm.public_check import PublicCheck
 from identitylm.schemes import addressed
 from identitylm.verdicts import Finding, Match, Reason, Verdict
 
+_INACTIVE = {
+    "retired": Finding(Reason.KEY_RETIRED, detail="retired"),
+    "pending": Finding(Reason.KEY_PENDING, detail="its directory makes it active"),
+}
 _Signer = tuple[dict[PublicKey, str], list[tuple[PublicKey, addressed.Channel]]]
 """The state of each of their keys, and the channels from those to one's own."""
 
@@ -69,8 +73,7 @@ class Verifier:
         key = publicly.found.key if publicly.found else next(iter(found or states))
         notes = []
         if (found or publicly.found) and (state := states[key]) != "active":
-            reason = Reason.KEY_RETIRED if state == "retired" else Reason.KEY_ENDED
-            notes.append(Finding(reason, detail=state))
+            notes.append(_INACTIVE.get(state, Finding(Reason.KEY_ENDED, detail=state)))
         if not channels and not publicly.found:
             notes.append(Finding(Reason.PUBLIC_ONLY))
         if notes or len(channels) > 1:

@@ -20,6 +20,8 @@ Digests = list[bytes]
 
 # Callers without a token can use up only this share of a key's and the directory's tries.
 _OPEN_SHARE = 3 / 4
+# Strangers pay no tries for a public check, so it gets about a quarter of a second.
+_PUBLIC_BUDGET = 200_000
 _STATEMENTS = select(statements).where(
     statements.c.identity == bindparam("id"),
     statements.c.text.in_(bindparam("texts", expanding=True)),
@@ -57,8 +59,10 @@ class Check:
                     if answer := self._look_up(connection, stored.id, stored.history):
                         return answer
         if message:
-            self.public = answers.public_verdict(stored.history, message, self.context)
-        if self.public is not None:
+            self.public = answers.public_verdict(
+                stored.history, message, self.context, budget=_PUBLIC_BUDGET
+            )
+        if self.public is not None and answers.is_whole(self.public):
             return wire.Answer("nothing")
         if not stored.history.settings.check_wording:
             return wire.Answer("wording-off")
@@ -91,12 +95,7 @@ class Check:
         )
 
     def _by_wording(self, history: History, tries: list[Digests]) -> wire.Answer:
-        now, own = signatures.now(), self.service.keys.keys
-        # Keys that are out of use are tried too, a few, to tell "revoked" from "unsigned".
-        ranked = sorted(
-            history.keys.items(), key=lambda k: (k[1].state(now) != "active", -k[1].added.time)
-        )
-        keys = dict(ranked[: sum(record.state(now) == "active" for _, record in ranked) + 4])
+        keys, own = answers.keys_to_try(history), self.service.keys.keys
         reserved = self._charges(keys, len(tries) * len(own))
         # One statement, and no transaction: every check needs the directory's own counter, and
         # must not hold it while a reply travels.

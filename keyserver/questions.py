@@ -58,7 +58,9 @@ def ask(service: Service, question: wire.Question, caller: Caller) -> Reply:
                 yield found
 
     answer = check.run(digests(), message)
-    if (verdict := check.public) is None:
+    if check.public is not None and not answers.is_found(answer):
+        verdict, answer = check.public, wire.Answer("nothing")
+    else:
         verdict = answers.verdict(
             address, check.history, answer, message, texts[answer.index] if texts else ""
         )

@@ -32,7 +32,7 @@ SLOTS = {
     "single quotes of 1,000 characters": "Ann 'we do not " + "a" * 990 + "' went.",
     "single quotes of 1,001 characters": "Ann 'we ⟦do not⟧ " + "a" * 991 + "' went.",
     "other quotes": "Ann said «we do not go» and 「we do not go」 but ⟦does not⟧ act.",
-    "fences": "Use ~~~ we do not ~~~ or ``we ` do not go`` but ⟦do not⟧ act.",
+    "fences": "Use ~~~ we do not ~~~ or ``we ` do not ``` go`` but ⟦do not⟧ act.",
     "code that is never closed": "Farmers ⟦do not⟧ use `this. We do not.",
     "a bracket that is never closed": "Farmers ⟦do not⟧ use [this. We do not.",
     "each sign of code": " ".join(f"We do not use {c} here." for c in [*"<\\_{|}", "-f", "--f"]),

@@ -114,3 +114,11 @@ def test_offsets_lead_from_each_word_of_the_normal_form_to_the_text(text):
     offsets = Offsets(text)
     for word in re.finditer("[^ ]+", normal_form(text)):
         assert normal_form(text[offsets.raw(word.start()) : offsets.raw(word.end())]) == word[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "slot"), [("Ann cannot…", "cannot"), ("Last year,\u2060 we went.", ",\u2060")]
+)
+def test_a_slot_keeps_its_place_before_marks_that_fold(text, slot):
+    start, end = map(Offsets(text).raw, list(classes.spans(Carrier(text).sentences[0]))[-1])
+    assert text[start:end] == slot

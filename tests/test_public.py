@@ -27,7 +27,9 @@ from identitylm import (
     sign,
     verify,
 )
+from identitylm.examining import examine
 from identitylm.explaining import pieces
+from identitylm.public_check import PublicCheck
 from identitylm.schemes import public
 from identitylm.schemes.suites import SUITES, Bls
 from identitylm.search import banded
@@ -140,6 +142,20 @@ def test_markdown_keeps_its_markup():
         assert edit.end < MARKUP.index("[done")
 
 
+@pytest.mark.parametrize(
+    "text", ["## What we know\n\nI swim.", "# Today\nI swim.", "- what we know\n- I swim."]
+)
+def test_no_swap_joins_a_heading_to_what_follows(text):
+    assert capacity(text, to=Public(), judge=Lenient()).edits == ()
+
+
+def test_a_budget_bounds_the_work_on_a_long_unsigned_text(sam, monkeypatch):
+    read = []
+    monkeypatch.setattr(public, "find_canonical", lambda text, *rest: read.append(len(text)))
+    examine(Message.of(speech(3000)), PublicCheck([sam.public], "", budget=30_000))
+    assert 30_000 <= sum(read) < 60_000
+
+
 def test_the_verdict_marks_the_slots_wherever_the_text_has_been(worded, anyone):
     for text in (worded.text, wrapped(worded.text.replace("'", "’"), 40), "\ufeff" + worded.text):
         verdict = anyone(text)
@@ -184,13 +200,15 @@ def test_a_stranger_is_told_that_only_public_signatures_were_checked(text, anyon
     assert Reason.PUBLIC_ONLY in [finding.reason for finding in verdict.findings]
 
 
-@pytest.mark.parametrize(("state", "status"), [("retired", "signed"), ("revoked", "revoked")])
+@pytest.mark.parametrize(
+    ("state", "status"), [("retired", "signed"), ("revoked", "revoked"), ("pending", "unknown")]
+)
 def test_a_key_that_is_out_of_use(sam, tmp_path, state, status):
     home = Home(tmp_path / "reader")
     home.contacts.add(sam.public)
     home.contacts.set_state(sam.public, state)
     verdict = verify(sign(NOTICE, sam, to=Public()).text, home, signer="sam@example.org")
-    assert (verdict.status, verdict.findings[0].detail) == (status, state)
+    assert (verdict.status, verdict.findings[0].reason[:4]) == (status, "key-")
 
 
 def test_a_short_text_falls_back_to_the_code_and_says_so(sam):

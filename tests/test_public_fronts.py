@@ -52,7 +52,7 @@ def test_options_that_do_not_go_together(cli, arguments):
 
 
 def test_through_a_directory(start, person, browser):
-    server = start(key_tries=64)
+    server = start()
     sam, reader = person(server).publish(), person(server)
     worded = sign(speech(1800), sam.me, to=Public(), judge=Lenient()).text
     coded = sign(NOTICE, sam.me, to=Public("rsa3")).text
@@ -64,6 +64,9 @@ def test_through_a_directory(start, person, browser):
         assert (
             sam.status(text) == reader.directory.verify(text, signer=sam.address).status == status
         )
+    corrected = sam.write(register=False, text=f"{coded}\nCorrection: it will close.")
+    assert sam.status(corrected) == reader.directory.verify(corrected, signer=sam.address).status
+    assert sam.status(corrected) == "signed"
     slots = sam.ask(worded).json()["signed"]["slots"]
     assert "cannot" in [worded[start:end] for start, end in slots]
 

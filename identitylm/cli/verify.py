@@ -120,7 +120,9 @@ class _Offline:
             self._refusal = error
         if verdict.suite:
             return verdict
-        raise self._refusal
+        raise PassphraseError(
+            f"no public signature matched, and {self._refusal}", self._refusal.hint
+        )
 
 
 def _messages(names: tuple[str, ...], form: Format | None) -> Iterator[batch.Input]:

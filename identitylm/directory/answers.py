@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from identitylm.directory import signatures, wire
-from identitylm.directory.history import History
+from identitylm.directory.history import History, KeyRecord
 from identitylm.examining import examine
 from identitylm.mail.message import Message
 from identitylm.mail.parts import Attachment
-from identitylm.public_check import PublicCheck
+from identitylm.public_check import BUDGET, PublicCheck
 from identitylm.verdicts import Finding, Match, Reason, Verdict
 
 _UNCHECKED = {
@@ -52,11 +52,29 @@ def verdict(
     )
 
 
+def keys_to_try(history: History) -> dict[str, KeyRecord]:
+    """Keys that are out of use are tried too, a few, to tell "revoked" from "unsigned"."""
+    now = signatures.now()
+    ranked = sorted(
+        history.keys.items(), key=lambda k: (k[1].state(now) != "active", -k[1].added.time)
+    )
+    return dict(ranked[: sum(record.state(now) == "active" for _, record in ranked) + 4])
+
+
+def is_whole(public: Verdict) -> bool:
+    """If not, a signature for the directory may cover more, and then that one counts."""
+    return not any(f.reason in (Reason.UNCOVERED_TEXT, Reason.ONLY_QUOTED) for f in public.findings)
+
+
 def public_verdict(
-    history: History, message: Message, context: str, files: Sequence[Attachment] = ()
+    history: History,
+    message: Message,
+    context: str,
+    files: Sequence[Attachment] = (),
+    budget: int = BUDGET,
 ) -> Verdict | None:
     """A public signature needs only the keys, so it costs no tries. None means there is none."""
-    check = PublicCheck((record.key for record in history.keys.values()), context)
+    check = PublicCheck((record.key for record in keys_to_try(history).values()), context, budget)
     match = check.qualified(examine(message, check, files))
     if check.found is None:
         return None

@@ -25,7 +25,7 @@ from identitylm.mail.message import Message
 from identitylm.mail.quoting import own_span
 from identitylm.mail.ranges import attempts
 from identitylm.schemes import addressed
-from identitylm.verdicts import PASSED, Finding, Match, Reason, Status, Verdict
+from identitylm.verdicts import Finding, Match, Reason, Status, Verdict
 
 _MOST_DIGESTS = 100_000
 
@@ -149,7 +149,7 @@ class Directory:
             history = self.look_up(address) if is_address(address) else None
         files = covers.of_files(cover)
         public = answers.public_verdict(history, message, context, files) if history else None
-        if public is not None and public.status in PASSED:
+        if public is not None and answers.is_whole(public):
             return public, ""
         tries = dict(_tries(message))
         answer = wire.Answer("nothing" if history else "no-key")

@@ -13,6 +13,7 @@ class Offsets:
 
     def __init__(self, text: str, start: int = 0) -> None:
         normal, place = normal_form(text[start:]), 0
+        self._text = text
         self._ends: list[int] = []
         self._words: list[tuple[int, int, int]] = []
         for word in _WORD.finditer(text, start):
@@ -24,4 +25,7 @@ class Offsets:
     def raw(self, place: int) -> int:
         index = bisect_left(self._ends, place)
         (length, start, end), back = self._words[index], self._ends[index] - place
-        return start if back >= length else max(end - back, start)
+        while 0 < back < length and end > start:
+            end -= 1
+            back -= len(normal_form(self._text[end]))
+        return start if back >= length else end

@@ -19,6 +19,7 @@ from identitylm.wording.weights import EDIT_COST, SEEN_COST, weights
 
 _BATCH = 120
 _MOST_TOUCHING = 3
+_BLOCKS = re.compile(r"\A#|\n[^\S\n]*(?:[\n#]|[*+-] |\d+[.)] )")
 _AFTER_SENTENCE = re.compile(r"\S(?:  ?|\r?\n)\Z")
 
 
@@ -101,12 +102,18 @@ class Swaps:
         """Yield every change of one slot that the rules allow, before the model has a say."""
         first = 0
         for number, sentence in enumerate(self._sentences):
-            if self._reading.style.english:
+            if sentence.slots and self._reading.style.english and self._is_whole(sentence):
                 for index, slot in enumerate(sentence.slots, first):
                     for choice in range(len(self._classes.members(slot))):
                         if choice != slot.choice and (swap := self._swap(number, {index: choice})):
                             yield swap
             first += len(sentence.slots)
+
+    def _is_whole(self, sentence: Sentence) -> bool:
+        """The standard cannot see layout, so it runs a heading or an item into what follows."""
+        length = sum(map(len, classes.pieces(sentence.keys, capital=False)))
+        start, end = map(self._offsets.raw, (sentence.start, sentence.start + length))
+        return not _BLOCKS.search(self._reading.text[start:end])
 
     def _batches(self) -> Iterator[list[Swap]]:
         batch: list[Swap] = []

@@ -12,11 +12,12 @@ from identitylm.wording.lexicon import DATA, english
 _WATCHED = "negation", "modality", "time", "actor", "logic"
 _SHORT_FORMS = {
     "won't": "will not", "can't": "can not", "cannot": "can not", "n't": " not", "'ll": " will",
-    "'d": " would", "'m": " am", "'re": " are", "'ve": " have", "an": "a",
+    "'d": " would", "'m": " am", "'re": " are", "'ve": " have", "'s": " is", "an": "a",
 }  # fmt: skip
-_SHORT_FORM = re.compile(r"\b(?:won't|can't|cannot|an)\b|(?:n't|'ll|'d|'m|'re|'ve)\b")
+_SHORT_FORM = re.compile(r"\b(?:won't|can't|cannot|an)\b|(?:n't|'ll|'d|'m|'re|'ve|'s)\b")
 _PLAIN = re.compile(r"[a-z]+(?:'[a-z]+)?|I(?:'[a-z]+)?|,")
 _FIGURE = re.compile(r"[\d$€£]|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec")
+_PARTICLES = {("up", "down"), ("on", "off"), ("in", "out"), ("into", "out")}
 _OPPOSITE = re.compile("un|in|im|dis|non|de|re|mis")
 
 
@@ -33,18 +34,21 @@ def objection(keys: Sequence[str], first: int, last: int, words: Sequence[str]) 
     if not all(map(_PLAIN.fullmatch, (*keys[first:last], *words))) or not facts.isdisjoint(words):
         return "fact"
     old, new = _spelt_out(keys[first:last]), _spelt_out(words)
-    gone, come = old - new, new - old
+    gone, come = Counter(old) - Counter(new), Counter(new) - Counter(old)
     changed = gone.keys() | come.keys()
     if watched := next((name for name in _WATCHED if changed & lists[name]), None):
         return watched
     if any(_are_opposites(a, b) or _are_opposites(b, a) for a in gone for b in come):
         return "negation"
+    # "Not all" is not "all not", and "you owe me" is not "I owe you".
+    if [word for word in old if word not in changed] != [w for w in new if w not in changed]:
+        return "order"
     if _tenses(gone) != _tenses(come):
         return "tense"
     lost, gained = ([word for word in side if word not in lists["glue"]] for side in (gone, come))
     if len(lost) != len(gained) or len(lost) > 1 or "," in changed:
         return "substance"
-    if not changed and old.total() < 2:
+    if not changed:
         return "substance"
     if any(a != b and a.rstrip("s") == b.rstrip("s") for a in lost for b in gained):
         return "number"
@@ -62,11 +66,13 @@ def is_of_substance(word: str) -> bool:
     return word[0].isalnum() and not any(word in _lists()[name] for name in (*_WATCHED, "glue"))
 
 
-def _spelt_out(words: Sequence[str]) -> Counter[str]:
-    return Counter(_SHORT_FORM.sub(lambda form: _SHORT_FORMS[form[0]], " ".join(words)).split())
+def _spelt_out(words: Sequence[str]) -> list[str]:
+    return _SHORT_FORM.sub(lambda form: _SHORT_FORMS[form[0]], " ".join(words)).split()
 
 
 def _are_opposites(word: str, other: str) -> bool:
+    if (word, other) in _PARTICLES:
+        return True
     return word.endswith(other) and bool(_OPPOSITE.fullmatch(word.removesuffix(other)))
 
 
