@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
+from identitylm.search.wordings import Wordings
 from identitylm.text.edits import Edit
 from identitylm.text.standard import quote_unit, unit_spans
 from identitylm.wording.choices import Option, edited_units
-from identitylm.wording.padding import Fixed, Padding, Prefixed, Wordings
+from identitylm.wording.padding import Fixed, Padding, Prefixed
 
 # More hits to choose from mean fewer and safer edits.
 _WANTED_HITS = 64

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from identitylm.schemes.addressed import Channel, unit_digest
+from identitylm.search.wordings import Wordings
 from identitylm.text.standard import normal_form
-from identitylm.wording.padding import Wordings
 
 Blocks = NDArray[np.uint64]
 """128-bit values, as rows of two."""

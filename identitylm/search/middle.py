@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from identitylm.keys.journal import Pair
 from identitylm.schemes.addressed import Channel, journal_pair
 from identitylm.search.halves import Blocks, Half, as_blocks
-from identitylm.wording.padding import Wordings
+from identitylm.search.wordings import Wordings
 
 _CHUNK = 1 << 17
 # With this many bits missing, fewer than one search in fifty would succeed.

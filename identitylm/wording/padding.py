@@ -1,20 +1,8 @@
-"""What the search chooses among, and how padding joins a text."""
+"""How padding joins a text."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
-
-class Wordings(Protocol):
-    """The ways to word one unit. Costs are whole numbers, and some wording costs 0."""
-
-    @property
-    def count(self) -> int: ...
-
-    @property
-    def highest_cost(self) -> int: ...
-
-    def at_cost(self, cost: int) -> Sequence[str]: ...
+from identitylm.search.wordings import Wordings
 
 
 @dataclass(frozen=True)
