@@ -9,7 +9,7 @@ from identitylm.verdicts import OUTCOMES, PASSED, Finding, Reason, Status, Verdi
 
 _HEADLINES = {
     Status.SIGNED: "{} wrote every word of this message{for_you}.",
-    Status.EQUIVALENT: "{} wrote this message, though small swaps of like phrases would not show.",
+    Status.EQUIVALENT: "{} wrote this message, apart from small swaps that anyone could make.",
     Status.PARTIAL: "{} wrote part of this message. Anyone could have added the rest.",
     Status.QUOTED: "Nothing shows that {} sent this. It only quotes or forwards their words.",
     Status.UNSIGNED: "No signature from {}{to_you} matched this message.",
@@ -40,8 +40,8 @@ _FINDINGS = {
     Reason.UNREACHABLE: "No answer: {text}",
     Reason.UNTRUSTED: "Stopped, because {text}. Next: {detail}.",
     Reason.KEY_ENDED: "The key is {detail}.",
-    Reason.SWAPPABLE: "In {detail} marked places, anyone could have put a comma or phrase in place "
-    'of its like, such as "don\'t" for "do not". All else is as it was signed.',
+    Reason.SWAPPABLE: "In {detail} marked places, anyone could have made a small swap, such as "
+    '"don\'t" for "do not", or a comma for none. All else is as it was signed.',
     Reason.PUBLIC_ONLY: "Only public signatures were checked, as no key of your own is open.",
     Reason.KEY_RETIRED: "The key that signed it has been retired since.",
     Reason.KEY_ENDED_LATER: "The key is now {detail}, but this text was registered before that.",

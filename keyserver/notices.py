@@ -4,10 +4,11 @@ from identitylm import PublicKey
 from identitylm.directory import wire
 from identitylm.directory.answers import date
 
-_UNDO = "If that was not you, run `identitylm undo` before then."
+_WINDOW = "in the IdentityLM window, under Keys and contacts, Directory"
+_UNDO = f"If that was not you, undo it before then: {_WINDOW}, or with `identitylm undo`."
 _RECOVER = (
-    "If that was not you, one of your keys is stolen. Run `identitylm revoke --code` with your "
-    "printed revocation code."
+    "If that was not you, one of your keys is stolen. Use your printed revocation code: "
+    f"{_WINDOW}, or with `identitylm revoke --code`."
 )
 
 
@@ -15,7 +16,8 @@ def code_mail(key: PublicKey, code: str) -> tuple[str, str]:
     return (
         f"Your IdentityLM code is {code}",
         f"Someone asked to publish a key for {key.address}, with this fingerprint:\n"
-        f"{key.fingerprint}\nIf that was you, run this within an hour:\n"
+        f"{key.fingerprint}\nIf that was you, enter the code {code} in the IdentityLM window "
+        "within an hour, or run:\n"
         f"identitylm publish --code {code}\n"
         "If not, do nothing. Never give the code to anyone: they could then write as you.",
     )
