@@ -19,6 +19,7 @@ class Run:
     sampling: Sampling = field(default_factory=Sampling)
     one_prompt: bool = False
     """Every text has the same prompt and the same message."""
+    seed: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Generated:
 RUNS = {
     # An opening that never ends leaves the whole text unmarked, through the same code.
     "unmarked": Run(Gumbel(32, variety=1e9)),
-    "gumbel-32": Run(Gumbel(32), 400),
+    # The reader's lenient score was chosen on the texts of the usual seed.
+    "gumbel-32": Run(Gumbel(32), 400, seed="fresh"),
     "weavemark-32": Run(WeaveMark(32, presence_layers=0), 400),
     "weavemark-32-presence": Run(WeaveMark(32)),
     "shuffled-32": Run(WeaveMark(32, presence_layers=0, coded=False)),
@@ -42,10 +44,8 @@ RUNS = {
     "weavemark-16": Run(WeaveMark(16, presence_layers=0)),
     "bimark-16": Run(BiMark(16)),
     "mpac-16-strong": Run(MPAC(16, bias=3.0)),
-    **{f"mpac-{bits}": Run(MPAC(bits), 200, 250, Sampling(0.7)) for bits in (8, 16, 24, 32)},
+    **{f"mpac-{bits}": Run(MPAC(bits), 200, 250, Sampling(0.7)) for bits in (16, 32)},
     "presence-only": Run(WeaveMark(16, presence_layers=10), tokens=50),
-    "gumbel-8": Run(Gumbel(8), tokens=50),
-    "gumbel-64": Run(Gumbel(64)),
     "gumbel-128": Run(Gumbel(128)),
     "gumbel-one-prompt": Run(Gumbel(32), tokens=50, one_prompt=True),
 }

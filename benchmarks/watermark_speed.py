@@ -43,7 +43,7 @@ def median_step(processors: dict[str, Any], scores: Any, steps: int) -> dict[str
 
 @main.command()
 @click.option("--device", default="cpu")
-@click.option("--steps", default=20)
+@click.option("--steps", default=12)
 def marking(device: str, steps: int) -> None:
     """Time one step of each processor, on random logits. This needs no model."""
     import torch

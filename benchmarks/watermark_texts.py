@@ -32,7 +32,8 @@ def read_prompts(speeches: Path, tokenizer: Tokenizer) -> list[list[int]]:
 
 
 def generate(model: Any, name: str, prompts: list[list[int]]) -> list[Generated]:
-    run, chance = RUNS[name], random.Random(name)
+    run = RUNS[name]
+    chance = random.Random(name + run.seed)
     torch.manual_seed(chance.getrandbits(32))
     mark = Watermark(key_of(name), MODEL, run.scheme)
     jobs = [(prompt, chance.getrandbits(run.scheme.bits)) for prompt in prompts[: run.texts]]

@@ -119,6 +119,12 @@ def test_the_marked_stretches_of_a_long_text_are_found(kind):
     assert reading.stretches[-1][1] == pytest.approx(len(before + text), abs=100)
 
 
+def test_a_stretch_does_not_run_on_into_repeated_text():
+    text, footer = marked(Gumbel(16), MESSAGES, 150)[1], unmarked(100)
+    ((_, end),) = marker(Gumbel(16)).read(f"{footer} {text} {footer}").stretches
+    assert end == pytest.approx(len(footer + text), abs=50)
+
+
 def test_a_passage_in_the_middle_splits_the_stretch():
     words = marked(Gumbel(16), MESSAGES, 150)[1].split()
     reading = marker(Gumbel(16)).read(" ".join([*words[:70], unmarked(80), *words[70:]]))

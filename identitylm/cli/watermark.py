@@ -155,7 +155,7 @@ def _parse_message(message: str) -> tuple[int, int]:
 
 def _read_text(name: str) -> str:
     text = files.decode(batch.read_bytes(name, 4 * MAX_CHARACTERS))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
 def _hex(message: int, bits: int) -> str:

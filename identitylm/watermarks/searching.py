@@ -68,8 +68,16 @@ def search(ways: list[Evidence], seeds: Integers) -> Found:
     backing = [a for a in attempts if a.decoding.candidates[0].message == candidates[0].message]
     final = min(backing or attempts, key=lambda each: each.decoding.log_p - each.part.log_share)
     log_p = final.decoding.log_p - final.part.log_share + math.log(len(ways))
-    located = locate(max(backing or attempts, key=lambda a: a.merit), candidates[0].message)
+    clearest = max(backing or attempts, key=lambda each: each.merit)
+    counted = np.union1d(attempts[0].counted, clearest.counted)
+    located = tuple(_trimmed(each, counted) for each in locate(clearest, candidates[0].message))
     return Found(log_p, len(final.counted), candidates, located)
+
+
+def _trimmed(stretch: Range, counted: Integers) -> Range:
+    """Repeated text says nothing either way, so it is left off the ends."""
+    first, after = np.searchsorted(counted, stretch)
+    return (int(counted[first]), int(counted[after - 1]) + 1) if first < after else stretch
 
 
 def _pooled(attempts: list[_Attempt]) -> tuple[Candidate, ...]:
