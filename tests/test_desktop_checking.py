@@ -78,6 +78,35 @@ def test_a_paste_is_checked_as_its_reader_saw_it(launch, text):
     assert verdict(user) == "Signed"
 
 
+def test_typing_in_a_formatted_paste_cannot_make_it_pass(launch, text):
+    user = launch("dana")
+    check(user, text, divs(text).replace(" not ", " <s>not</s> "))
+    user.press("Back")
+    user.reach("The message to check")
+    user.key("Space")
+    user.key("Ctrl+Return")
+    assert verdict(user) == "Signed, but take care" and "may show others" in user.said()
+    check(user, text)
+    assert verdict(user) == "Signed"
+
+
+def test_the_normal_form_is_shown(launch, sam):
+    signed = sign("Pay 4250 for 1-2 weeks?\n> Yes\nNo.", sam, to=Public(), pad="code").text
+    user = launch("dana")
+    raw = signed.replace("4250 ", "42\xad50\xa0").replace("1-2", "1\u20132").replace("\n>", "\r>")
+    check(user, raw.replace("No.", "No." + "\n" * 99))
+    assert verdict(user) == "Signed" and user.window.current.text.toPlainText() == signed
+
+
+def test_a_mail_does_not_choose_whom_it_is_checked_against(launch, text, tmp_path):
+    (tmp_path / "a.eml").write_bytes(mail(text).as_bytes())
+    user = launch("dana")
+    user.key("Ctrl+2")
+    user.fill(SENDER, "eve@example.org")
+    drop(user, user.window.current, tmp_path / "a.eml")
+    assert verdict(user) == "Not confirmed" and "from eve@example.org" in user.said()
+
+
 def test_dropped_mail_loads_nothing_and_names_a_mismatch(launch, text, tmp_path):
     user = launch("dana")
     with socket.create_server(("127.0.0.1", 0)) as spy:
@@ -123,6 +152,7 @@ def test_phrases_that_anyone_could_swap_are_marked_in_place(launch, sam):
         page = user.window.current
         dotted = marked(page.text, lambda look: look.underlineStyle() == LINES.DotLine)
         assert {"don't", "do not"} <= set(dotted) and not any("parks" in each for each in dotted)
+        assert "" in dotted
         assert page.text.toPlainText().split()[-len(signed.split()) :] == signed.split()
 
 

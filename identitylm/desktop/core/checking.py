@@ -1,5 +1,6 @@
 """Checking a message, and putting its verdict into the window's words."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ from identitylm.desktop.core.keychain import Keychain
 from identitylm.desktop.core.problems import Locked, Problem, reworded
 from identitylm.mail import sources
 from identitylm.text.display import one_line
+from identitylm.text.standard import normal_form
 from identitylm.verdicts import OUTCOMES, PASSED
 
 _LOOKS = {
@@ -31,6 +33,7 @@ _WARNINGS = {
     Reason.REPLY_TO_MISMATCH,
     Reason.MAILBOX_ONLY,
 }
+_BREAK = re.compile("\r\n|[\n\v\f\r\x85\u2028\u2029]")
 _MOST_FINDINGS, _LONGEST_EXTRACT, _OPENING = 20, 600, 160
 
 
@@ -84,15 +87,17 @@ class Report:
         return lines
 
     def stretches(self) -> Iterator[tuple[str, str]]:
-        """Yield the whole text in order, each stretch with its mark."""
+        """Yield the whole text in order and in normal form, each stretch with its mark."""
         text, verdict = self.question.message.text, self.verdict
-        start, end = verdict.signed_span or (0, len(text))
-        yield text[:start], "uncovered"
-        if verdict.slots:
-            yield from ((words, "slot" * is_slot) for words, is_slot in explaining.pieces(verdict))
-        else:
-            yield text[start:end], ""
-        yield text[end:], "uncovered"
+        if not verdict.signed_span:
+            yield _normal(text), ""
+            return
+        start, end = verdict.signed_span
+        yield _normal(text[:start]), "uncovered"
+        for words, is_slot in explaining.pieces(verdict):
+            # A slot is empty where a comma could stand, and must show all the same.
+            yield (_normal(words) or "\xa0", "slot") if is_slot else (_normal(words), "")
+        yield _normal(text[end:]), "uncovered"
 
     def as_words_alone(self) -> Question | None:
         if Reason.WORDS_RESTYLED not in self.reasons or Reason.WORDS_STRUCK_OUT in self.reasons:
@@ -110,6 +115,12 @@ class Report:
 
 
 _UNCOVERED = OUTCOMES[Status.PARTIAL]
+
+
+def _normal(stretch: str) -> str:
+    """As `display.as_signed`, but the bars keep the white space at a stretch's two ends."""
+    lines = "\n".join(map(normal_form, _BREAK.split(f"|{stretch}|")))
+    return re.sub(r"\n{3,}", "\n\n", lines)[1:-1]
 
 
 def _remark(finding: Finding) -> str:

@@ -61,6 +61,9 @@ class CheckPage(Panel):
         self._origin = Label(role="faint")
         self._message: Message | None = None
         """What the box shows, with its formatting and attachments, until the user types in it."""
+        self._words_alone = False
+        """The user has typed in such a message, so that only its words are left."""
+        self._found_sender = ""
         self.add(column(self.box, self._origin, gap=6), self.files, labelled(self.who))
         self.finish(
             [
@@ -82,6 +85,7 @@ class CheckPage(Panel):
         self.box.clear()
         self._typed()
         self.who.clear()
+        self._found_sender = ""
         self.files.set_items([])
         self.banner.hide()
         self.box.setFocus()
@@ -104,8 +108,10 @@ class CheckPage(Panel):
             self.box.setReadOnly(cut)
             self._message = message
             self._origin.tell(origin + " Only its start is shown, but all of it is checked." * cut)
-            if message.form == "eml":
-                self.who.setText(message.sender.address)
+            # A mail's own word for who wrote it must not replace the user's.
+            if message.form == "eml" and self.who.text().strip() in ("", self._found_sender):
+                self._found_sender = message.sender.address
+                self.who.setText(self._found_sender)
             if message.sender.address:
                 self.check()
             else:
@@ -119,7 +125,7 @@ class CheckPage(Panel):
 
     def check(self) -> None:
         message, typed = self._message, self.box.toPlainText()
-        sender, files = self.who.text().strip(), tuple(self.files.items)
+        sender, files, alone = self.who.text().strip(), tuple(self.files.items), self._words_alone
         if message is None and not typed.strip():
             self.banner.say("info", "There is nothing to check yet.", "Paste or drop a message.")
             self.box.setFocus()
@@ -131,9 +137,8 @@ class CheckPage(Panel):
             from identitylm import Message
             from identitylm.desktop.core.checking import Question, check_here
 
-            return check_here(
-                self.session.keys, Question(message or Message.of(typed), sender, files)
-            )
+            question = Question(message or Message.of(typed), sender, files, alone)
+            return check_here(self.session.keys, question)
 
         self.run("Checking", work, self._show)
 
@@ -164,8 +169,11 @@ class CheckPage(Panel):
             self.load(read, "Pasted with its formatting, which is checked too." * bool(html))
 
     def _typed(self) -> None:
-        self._message = None
-        self._origin.tell("")
+        lost = self._words_alone or (self._message is not None and self._message.form != "text")
+        self._message, self._words_alone = None, lost and not self.box.document().isEmpty()
+        self._origin.tell(
+            "You have changed it, so its words alone are checked." * self._words_alone
+        )
         self.box.setReadOnly(False)
 
     def _pick(self) -> None:
