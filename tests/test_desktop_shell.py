@@ -69,6 +69,18 @@ def test_a_draft_that_cannot_be_read_is_kept(launch, tmp_path, stored):
     assert [path.read_text() for path in tmp_path.rglob("draft-unreadable-*")] == [stored]
 
 
+def test_a_damaged_history_is_kept_and_does_not_stop_signing(launch, tmp_path):
+    launch().close()
+    (tmp_path / "sam/desktop/history.sqlite").write_text("junk" * 99)
+    user = launch()
+    write(user, "Mine")
+    user.key("Ctrl+Return")
+    user.key("Ctrl+Return")
+    assert "Your saved history could not be read" in user.said() and "backup" not in user.said()
+    approve(user)
+    assert [path.read_text() for path in tmp_path.rglob("history-unreadable-*")] == ["junk" * 99]
+
+
 def test_the_window_does_not_close_at_once_on_a_draft_that_was_not_saved(launch, tmp_path):
     user = launch()
     (tmp_path / "sam/desktop/draft.json").mkdir(parents=True)

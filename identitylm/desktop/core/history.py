@@ -1,15 +1,18 @@
 """What was signed, for whom and when. It is kept on this computer alone."""
 
 import sqlite3
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from identitylm import Message, files
+from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.signer import message_of
-from identitylm.desktop.core.store import DIRECTORY, OFFLINE, Envelope
+from identitylm.desktop.core.store import DIRECTORY, OFFLINE, Envelope, set_aside
+from identitylm.errors import DamagedKeyError
 from identitylm.keys import database
 
 _SCHEMA = """
@@ -82,6 +85,8 @@ class History:
     def message(self, entry: Entry) -> Message:
         with self._connect() as connection:
             row = connection.execute("SELECT body FROM signed WHERE id = ?", (entry.id,)).fetchone()
+        if row is None:
+            raise Problem("That message is no longer in the history.")
         return message_of(row[0], entry.formatted)
 
     def remove(self, entry: Entry) -> None:
@@ -91,8 +96,14 @@ class History:
         with files.reporting("remove", self.outbox):
             self.outbox.unlink(missing_ok=True)
 
-    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
-        return database.connect(self._path, _SCHEMA, "history")
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        """A damaged file is set aside, because nothing could be signed while it stood there."""
+        try:
+            with database.connect(self._path, _SCHEMA, "history") as connection:
+                yield connection
+        except (DamagedKeyError, msgspec.DecodeError) as error:
+            raise set_aside(self._path) from error
 
 
 _LIST = "SELECT id, summary FROM signed WHERE "

@@ -79,13 +79,7 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             pass
         except (OSError, ValueError, TypeError, LookupError, RecursionError):
-            kept = path.with_stem(f"{name}-unreadable-{time.time_ns()}")
-            try:
-                path.rename(kept)
-            except OSError:
-                kept = path
-            cause = f"Your saved {name} could not be read: damaged, or from a later IdentityLM."
-            self.problems.append(Problem(cause, f"The file is kept as {kept}"))
+            self.problems.append(set_aside(path))
         return default
 
     def save(self, name: str, value: Letter | Settings) -> None:
@@ -101,6 +95,17 @@ class Store:
             self.folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise Problem(f"Cannot make the folder {self.folder}: {error.strerror}.") from error
+
+
+def set_aside(path: Path) -> Problem:
+    """Rename a file that cannot be read, and return the news of it."""
+    kept = path.with_stem(f"{path.stem}-unreadable-{time.time_ns()}")
+    try:
+        path.rename(kept)
+    except OSError:
+        kept = path
+    cause = f"Your saved {path.stem} could not be read: damaged, or from a later IdentityLM."
+    return Problem(cause, f"You can go on with a fresh one. The file is kept as {kept}")
 
 
 def _filled(default: Any, stored: Any) -> Any:
