@@ -11,17 +11,20 @@ from desktop_fixtures import approve, sign_in, write
 from desktop_fixtures import launch as launch
 from desktop_fixtures import smtp as smtp
 from journeys import PASSPHRASE, Mailbox
-from PySide6.QtCore import QObject, QUrl, Slot
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Slot
+from PySide6.QtGui import QDesktopServices, QKeyEvent, QShortcut
+from PySide6.QtTest import QTest
 from transit import BODY, mail, word
 
 from benchmarks.mail_server import HOST, PASSWORD, MailServer
-from identitylm import InputError, Message, Status, verify
-from identitylm.desktop.core import letters
+from identitylm import Home, InputError, Message, Public, Status, sign, verify
+from identitylm.desktop.core import attempt, download, letters, signer
 from identitylm.desktop.core import smtp as sending
 from identitylm.desktop.core.problems import Cancelled, Problem
 from identitylm.desktop.core.signer import Signer
 from identitylm.desktop.core.store import PERSON, Account, Envelope, Letter
+from identitylm.desktop.core.worker import Here
+from spec.sample_speech import Lenient, speech
 
 RICH = (
     '<p>Hi Dana \U0001f600,</p><p style="color:#eee">Please <b>do not</b> pay &lt;b&gt; yet:</p>'
@@ -41,6 +44,7 @@ def quiet(stage, share):
 def test_formatted_text_is_signed_copied_and_saved(launch, check, tmp_path, html):
     user = launch()
     write(user, "unused", html)
+    assert user.find("Your message").clean(html.replace("#eee", "#333"))[1] == ""
     user.close()
     user = launch()
     approve(user)
@@ -65,6 +69,83 @@ def test_formatting_that_changes_the_sense_is_never_dropped_in_silence(launch, h
     write(user, "unused", html)
     user.key("Ctrl+Return")
     assert user.page == "write" and "check of this draft would fail" in user.said()
+    assert "Remove formatting" not in user.said()
+    user.press("Remove formatting")
+    assert "raised or lowered no longer are" in user.said()
+
+
+def test_a_quote_never_becomes_the_writers_own_words(launch, check):
+    quote = "<p>Pay <b>me</b><br>now</p><ol><li>soon</li></ol><blockquote>Why?</blockquote>So."
+    user = launch()
+    write(user, "unused", f"<p>You asked:</p><blockquote>{quote}</blockquote><p>No.</p>")
+    user.close()
+    signed = approve(launch())
+    lines = [line for line in signed.text.split("\n") if line][:-1]
+    assert lines == ["You asked:", "> Pay me", "> now", "> 1. soon", ">> Why?", "> So.", "No."]
+    assert check(signed).status is Status.SIGNED
+
+
+def test_words_that_come_out_differently_are_pointed_out(launch, tmp_path):
+    user = launch()
+    for html, news in {
+        "<section>10</section><section>20</section>": "were “10 20”, and are “1020”",
+        "<ol><li>a<li value=9>b</ol>": "“a 9. b”",
+        "<s>1</s> <strike>2</strike> 3": "struck out no longer",
+        '10<span style="vertical-align:top">2</span>': "raised",
+    }.items():
+        assert news in user.find("Your message").clean(html)[1]
+    (tmp_path / "draft.eml").write_bytes(mail(None, "Do <strike>not</strike> pay.").as_bytes())
+    user.key("Ctrl+O")
+    user.pick(tmp_path / "draft.eml")
+    assert "struck out no longer" in user.said()
+
+
+def test_a_double_click_or_a_held_key_takes_one_step(launch):
+    user = launch()
+    write(user, BODY)
+    user.key("Ctrl+Return")
+    button = user.reach("Approve and sign")
+    held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier(0), "", True)
+    user.app.sendEvent(button, held)
+    user.settle()
+    assert user.page == "review"
+    assert not any(each.autoRepeat() for each in user.window.findChildren(QShortcut))
+    user.key("Ctrl+Return")
+    button, clicks = user.find("Copy"), []
+    button.clicked.connect(lambda: clicks.append(1))
+    place = button.mapTo(user.window, button.rect().center())
+    QTest.mouseDClick(user.window.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
+    assert len(clicks) == 1
+
+
+def test_a_review_is_not_signed_with_keys_that_have_changed_since(launch, tmp_path):
+    user = launch()
+    keys = user.session.keys
+    other = Home(tmp_path / "other").create("dana@example.org", passphrase=PASSPHRASE).public
+
+    def replace_contact():
+        keys.home.contacts.remove(other.address)
+        keys.home.contacts.add(other)
+
+    write(user, BODY)
+    for change in (replace_contact, lambda: keys.rotate(PASSPHRASE)):
+        user.key("Ctrl+Return")
+        change()
+        user.key("Ctrl+Return")
+        assert user.page == "write" and "A key has changed" in user.said()
+
+
+def test_an_attachment_goes_only_as_it_was_signed(sam, tmp_path):
+    one, two, odd = paths = [tmp_path / n for n in ("1.txt", "2.txt", "=?utf-8?q?=0Aa:_b?=")]
+    for path in paths:
+        path.write_text(path.name)
+    signed = sign(BODY, sam, to=Public(), pad="code", cover=paths).message
+    one.write_text(two.name)
+    two.unlink()
+    for path, cause in ((one, "has changed"), (two, "Cannot read"), (odd, "cannot have a file")):
+        with pytest.raises(Problem, match=cause) as caught:
+            letters.compose(signed, sam.public, Envelope(), [str(path)])
+        assert "again" in caught.value.hint
 
 
 def test_words_that_are_cut_and_pasted_keep_their_spaces(launch):
@@ -211,6 +292,25 @@ def test_anyone_can_check_offline_with_no_key_of_their_own(launch, people):
     assert verify(text, people["eve"][0], signer="sam@example.org").status is Status.SIGNED
 
 
+def test_a_long_text_is_signed_for_anyone_by_its_edits(launch, people, monkeypatch):
+    monkeypatch.setattr(attempt, "ENGINE", Here(Signer))
+    monkeypatch.setattr(signer, "RememberingJudge", Lenient)
+    user = launch()
+    user.see("No language model yet")  # So the meter will not load the real one.
+    monkeypatch.setattr(download, "is_ready", lambda: True)
+    write(user, speech(1800), audience="Anyone, offline", exact=False)
+    user.key("Ctrl+Return")
+    review = user.window.current
+    unwanted = review.proposal.changes[0]
+    user.key("Del")
+    assert unwanted not in review.proposal.changes and not review.proposal.added
+    for view in (review.text, review.changes):
+        assert view.verticalScrollBar().isVisible() and view.verticalScrollBar().height() > 100
+    user.key("Ctrl+Return")
+    verdict = verify(user.window.current.message, people["eve"][0], signer="sam@example.org")
+    assert verdict.status is Status.EQUIVALENT
+
+
 def test_the_history_is_searched_and_erased(launch, tmp_path):
     user = launch()
     for text in ("The Zebra is 100% fine.", "The okapi is ill."):
@@ -244,8 +344,9 @@ def test_typed_text_never_becomes_a_header(sam):
         made = letters.compose(Message.of(BODY), sam.public, Envelope(subject=subject), [])
         read = message_from_bytes(made.as_bytes(), policy=policy.default)
         assert read["Bcc"] is None and "eve@example.org" in read["Subject"]
-    with pytest.raises(InputError):
-        letters.addresses("dana@example.org\nBcc: eve@example.org")
+    for typed in ("dana@example.org\nBcc: eve@example.org", "=?utf-8?q?=0Ab?=@example.org"):
+        with pytest.raises(InputError):
+            letters.addresses(typed)
 
 
 def test_no_password_travels_without_a_proven_server(tmp_path, monkeypatch):

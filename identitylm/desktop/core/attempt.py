@@ -4,10 +4,11 @@ import re
 import time
 from dataclasses import replace
 
-from identitylm import Edit, Message, Proposal
+from identitylm import Edit, Message, Proposal, PublicKey
 from identitylm.desktop.core import download
 from identitylm.desktop.core.history import Entry, History
 from identitylm.desktop.core.keychain import Keychain
+from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.signer import ENGINE, Offer, Signer, portable
 from identitylm.desktop.core.store import DIRECTORY, PERSON, Letter
 from identitylm.desktop.core.worker import Here, Progress
@@ -27,7 +28,7 @@ class Attempt:
 
     def propose(self, progress: Progress) -> Offer:
         identity = self._keys.identity()
-        self._signer = identity.key.address
+        self._signer, self._planned = identity.key.address, self._parties()
         if self.letter.audience == DIRECTORY:
             self._keys.require_published()
             self.reader = self._keys.directory().url
@@ -44,6 +45,10 @@ class Attempt:
         return self._engine.call(Signer.reject, progress, seen, changes)
 
     def release(self, progress: Progress, seen: Proposal) -> tuple[Entry, Message] | Offer:
+        if self._parties() != self._planned:
+            raise Problem(
+                "A key has changed since this review.", "Your draft is unchanged. Sign it again."
+            )
         signed = self._engine.call(Signer.release, progress, seen)
         if isinstance(signed, Offer):
             return signed
@@ -62,3 +67,10 @@ class Attempt:
             envelope,
         )
         return self._history.add(entry, signed.message), signed.message
+
+    def _parties(self) -> tuple[PublicKey, PublicKey | None]:
+        """While a review waits, either key may be replaced on another page, or one's own locked."""
+        identity, letter = self._keys.identity(), self.letter
+        return identity.public, identity.key_for(
+            letter.person
+        ) if letter.audience == PERSON else None

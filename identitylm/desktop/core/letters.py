@@ -11,12 +11,14 @@ from pathlib import Path
 from urllib.parse import quote
 
 from identitylm import InputError, Message, PublicKey, files
-from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.core.problems import Problem, as_problem
 from identitylm.desktop.core.store import Envelope, Letter
+from identitylm.errors import StorageError
 from identitylm.keys.contacts import MAX_KEY_BYTES
 from identitylm.keys.names import parse_address
 from identitylm.mail import covers, mime, sources
 from identitylm.mail.limits import MAX_MESSAGE_BYTES
+from identitylm.mail.parts import Attachment
 from identitylm.text.display import one_line
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 
@@ -89,7 +91,10 @@ def addresses(typed: str) -> list[str]:
     try:
         if typed.count('"') % 2:
             raise InputError(f"a quotation mark is not closed in {typed!r}")
-        return [parse_address(each) for each in _ONE_ADDRESS.findall(typed) if each.strip()]
+        found = [parse_address(each) for each in _ONE_ADDRESS.findall(typed) if each.strip()]
+        if encoded := [address for address in found if "=?" in address]:
+            raise InputError(f"{encoded[0]!r} is not an email address")
+        return found
     except InputError as error:
         raise InputError(
             str(error), "write each as name@example.org, with commas between"
@@ -114,20 +119,30 @@ def compose(
     mail.set_content(signed.text, cte="quoted-printable")
     if signed.form == "html":
         mail.add_alternative(str(signed.source), subtype="html", cte="quoted-printable")
-    covered = {cover.sha256 for cover in covers.read(signed.text)}
+    covered = covers.read(signed.text)
     for path in map(Path, attachments):
-        data = files.read(path, MAX_MESSAGE_BYTES)
-        if hashlib.sha256(data).hexdigest() not in covered:
-            raise Problem(
-                f"“{one_line(path.name)}” has changed since you signed, so its check would fail.",
-                "Put the signed version back, or go back to the draft and sign it again.",
-            )
+        data = _as_signed(path, covered)
         kind, packed = mimetypes.guess_type(path.name)
         # Mail programs rewrite text and mail that is attached as such, which changes its digest.
         if not kind or packed or kind.startswith(("text/", "message/", "multipart/")):
             kind = "application/octet-stream"
         mail.add_attachment(data, *kind.split("/"), filename=path.name)
     return mail
+
+
+def _as_signed(path: Path, covered: list[Attachment]) -> bytes:
+    name = one_line(path.name)
+    hint = "Put the signed version back, or go back to the draft and sign it again."
+    if "=?" in name:  # It would be decoded into the header.
+        raise Problem(f"A mail cannot have a file called “{name}”.", "Rename it, and sign again.")
+    try:
+        data = files.read(path, MAX_MESSAGE_BYTES)
+    except StorageError as error:
+        raise Problem(str(as_problem(error)), hint) from error
+    now = Attachment(path.name, hashlib.sha256(data).hexdigest())
+    if not any(each.sha256 == now.sha256 and covers.same_name(each, now) for each in covered):
+        raise Problem(f"“{name}” has changed since you signed, so its check would fail.", hint)
+    return data
 
 
 def as_unsent(mail: EmailMessage) -> bytes:

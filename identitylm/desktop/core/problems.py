@@ -36,7 +36,10 @@ _REWORDED = [
     (r", with --from ADDRESS|, with its --context if it had one", ""),
     (r"for plain text, use --format text", "paste its text instead"),
     (r"give it as a file to verify", "save the one message as an .eml file, and open that"),
-    (r"sign its text alone", "choose “Remove formatting”"),
+    (
+        r"change that in the draft, or sign its text alone",
+        "delete those words, or put it another way",
+    ),
     (r"needs the `\w+` extra, and .*? is not installed", "needs a part that is not installed"),
     (r"run `pip install .*?folder", "ask whoever installed IdentityLM to add its signing part"),
     (r"connect once so that .*?a copy", "download it under Settings"),

@@ -157,8 +157,9 @@ class WritePage(Panel):
     def _opened(self, letter: Letter) -> None:
         from identitylm.desktop.core.letters import addresses
 
-        if letter.formatted:
-            letter.body = self.editor.clean(letter.body)
+        letter.body, news = (
+            self.editor.clean(letter.body) if letter.formatted else (letter.body, "")
+        )
         letter.audience, letter.exact = self.audience.kind, self.meter.exact.isChecked()
         try:
             (letter.person,) = addresses(letter.envelope.to)
@@ -168,6 +169,8 @@ class WritePage(Panel):
             letter.audience = PERSON
         self._load(letter)
         self._edited()
+        if news:
+            self.editor.noticed.emit(news)
         self.editor.setFocus()
 
     def _unless_written(self, action: Action) -> None:

@@ -3,6 +3,7 @@
 That module and the library are imported when they are needed, so that the window opens sooner.
 """
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Signal
@@ -14,6 +15,7 @@ from identitylm.desktop.ui.widgets import scaled
 from identitylm.errors import IdentityLMError
 
 _MOST_HIGHLIGHTS = 500
+_MEANINGFUL = re.compile("<s>|<su[bp]>")
 # See-through, so that it suits both themes.
 _LOCKED = QColor(80, 120, 255, 70)
 
@@ -55,28 +57,16 @@ class Editor(QTextEdit):
         else:
             self.setPlainText(body)
 
-    def clean(self, foreign: str) -> str:
-        """Return HTML from elsewhere as the editor will hold it, and tell of what has changed."""
+    def clean(self, foreign: str) -> tuple[str, str]:
+        """Return HTML from elsewhere as the editor will hold it, and news of what has changed."""
+        from identitylm.desktop.core.pasting import losses
         from identitylm.desktop.ui import formatting
         from identitylm.mail.html import render
-        from identitylm.mail.view import Kind
 
         # This also refuses HTML that is too large or deep, before Qt's parser meets it.
-        marks = render(foreign).view.marks
+        before = render(foreign).view
         clean = formatting.cleaned(foreign)
-        news = {
-            "Pictures were left out, because they cannot be signed. You can attach them.": any(
-                mark.kind is Kind.IMAGE for mark in marks
-            ),
-            "It had hidden text, which may show now.": any(
-                mark.kind is Kind.HIDDEN and mark.detail.strip() for mark in marks
-            ),
-            "Words that were struck out no longer are.": "<s>" not in clean
-            and any(mark.kind is Kind.STRUCK and mark.end > mark.start for mark in marks),
-        }
-        if any(news.values()):
-            self.noticed.emit(" ".join(line for line, applies in news.items() if applies))
-        return clean
+        return clean, losses(before, render(clean).view)
 
     def toggle(self, style: str) -> None:
         now, look = self.currentCharFormat(), QTextCharFormat()
@@ -95,8 +85,11 @@ class Editor(QTextEdit):
         cursor = self.textCursor()
         if not cursor.hasSelection():
             cursor.select(QTextCursor.SelectionType.Document)
+        before = len(_MEANINGFUL.findall(self.content()[0]))
         cursor.setCharFormat(QTextCharFormat())
         self.setCurrentCharFormat(QTextCharFormat())
+        if len(_MEANINGFUL.findall(self.content()[0])) < before:
+            self.noticed.emit("Words that were struck out, raised or lowered no longer are.")
         self.setFocus()
 
     def highlight(self, phrases: list[str]) -> None:
@@ -141,7 +134,10 @@ class Editor(QTextEdit):
                     "Nothing was pasted. Sign it in parts.",
                 )
             if source.hasHtml():
-                self.insertHtml(formatting.for_qt(self.clean(source.html())))
+                clean, news = self.clean(source.html())
+                self.insertHtml(formatting.for_qt(clean))
+                if news:
+                    self.noticed.emit(news)
             else:
                 self.insertPlainText(text)
         except IdentityLMError as error:

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
-from identitylm.desktop.ui.widgets import Action, Button, Field, Item, labelled, scaled
+from identitylm.desktop.ui.widgets import ENTER, Action, Button, Field, Item, labelled, scaled
 
 T = TypeVar("T")
 
@@ -61,9 +60,9 @@ class Form(Panel):
         self._host.present(self)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() not in ENTER:
             super().keyPressEvent(event)
-        elif self._on_enter:
+        elif self._on_enter and not event.isAutoRepeat():
             self._on_enter.click()
 
     def submit(

@@ -1,8 +1,9 @@
 """Between Qt's rich text and the small, plain HTML that is signed.
 
-Emphasis, links, lists, quotes and tables stay. Fonts, colours and pictures go, so that the reader
-sees every word that the writer saw. Whatever changes the sense of words stays too, such as a line
-through them: signing then refuses it, where dropping it would sign something else.
+Emphasis, links, lists and tables stay, and quoted lines get a ">". Fonts, colours and pictures go,
+so that the reader sees every word that the writer saw. Whatever changes the sense of words stays
+too, such as a line through them: signing then refuses it, where dropping it would sign something
+else.
 """
 
 import html
@@ -16,7 +17,6 @@ from PySide6.QtGui import (
     QTextBlock,
     QTextCharFormat,
     QTextDocument,
-    QTextFormat,
     QTextFrame,
     QTextListFormat,
     QTextTable,
@@ -30,10 +30,12 @@ _MARKUP = re.compile(r"<(?!/?div>|br>)")
 _STYLES = QTextListFormat.Style
 _BULLETS = (_STYLES.ListDisc, _STYLES.ListCircle, _STYLES.ListSquare)
 # The links' colour can be read in both themes.
-_EDITOR_STYLE = (
-    "a { color: #4a7bea } blockquote { margin: 0 0 0 24px } ul { margin: 0 } "
-    "div, li { white-space: pre-wrap }"
-)
+_EDITOR_STYLE = "a { color: #4a7bea } ul { margin: 0 } div, li { white-space: pre-wrap }"
+# A noncharacter, which takes one level of quoting through Qt's parser.
+_QUOTED = "\ufdef"
+_LEVELS = re.compile(f"{_QUOTED}+")
+_LINE_START = re.compile(r"(?m)^[^\S\n]*+(?=\S)")
+_DEEPEST_QUOTE = 20
 
 
 class _Document(QTextDocument):
@@ -47,8 +49,24 @@ def cleaned(foreign: str) -> str:
     document = _Document()
     # Word says so itself, but in units that Qt does not know.
     document.setDefaultStyleSheet("p.MsoNormal { margin: 0 }")
-    document.setHtml(foreign)
+    document.setHtml(_with_quotes_marked(foreign))
     return to_html(document)
+
+
+def _with_quotes_marked(foreign: str) -> str:
+    """Qt knows only a quote's first paragraph for one, so the rest would become the writer's."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(foreign)
+    waiting = [(tree.body, 0)] if tree.body and tree.css_first("blockquote") else []
+    while waiting:
+        parent, depth = waiting.pop()
+        for node in list(parent.iter(include_text=True)):
+            if node.tag not in ("-text", "style", "script"):
+                waiting.append((node, min(depth + (node.tag == "blockquote"), _DEEPEST_QUOTE)))
+            elif node.tag == "-text" and depth:
+                node.replace_with(_LINE_START.sub(rf"\g<0>{_QUOTED * depth}", node.text()))
+    return tree.html or ""
 
 
 def has_markup(clean: str) -> bool:
@@ -65,17 +83,13 @@ def may_have_markup(document: QTextDocument) -> bool:
     return any(
         look.isListFormat()
         or look.isTableFormat()
-        or look.hasProperty(QTextFormat.Property.BlockQuoteLevel)
         or (look.isCharFormat() and _tags(look.toCharFormat()))
         for look in document.allFormats()
     )
 
 
 def to_html(document: QTextDocument) -> str:
-    joined = "".join(_flow(document.rootFrame().begin())).replace("</ul><ul>", "")
-    while "</blockquote><blockquote>" in joined:
-        joined = joined.replace("</blockquote><blockquote>", "")
-    return joined
+    return "".join(_flow(document.rootFrame().begin())).replace("</ul><ul>", "")
 
 
 def _flow(place: QTextFrame.iterator) -> Iterator[str]:
@@ -93,9 +107,7 @@ def _flow(place: QTextFrame.iterator) -> Iterator[str]:
             continue
         # The space that a web page leaves between paragraphs becomes an empty line.
         spaced = started and words and not blank and (gap or look.topMargin() > 4)
-        line = _EMPTY_LINE * bool(spaced) + _line(block, words)
-        depth = min(look.intProperty(QTextFormat.Property.BlockQuoteLevel), 20)
-        yield "<blockquote>" * depth + line + "</blockquote>" * depth
+        yield _EMPTY_LINE * bool(spaced) + _line(block, words)
         gap, blank, started = look.bottomMargin() > 4, not words, True
 
 
@@ -103,10 +115,18 @@ def _line(block: QTextBlock, words: str) -> str:
     if listed := block.textList():
         if listed.format().style() in _BULLETS:
             depth = max(listed.format().indent(), 1)
-            return "<ul>" * depth + f"<li>{words}</li>" + "</ul>" * depth
+            return "<ul>" * depth + f"<li>{_quoting(words)}</li>" + "</ul>" * depth
         # A number or letter may be referred to, so it becomes a word and is signed as one.
         words = f"{html.escape(listed.itemText(block))} {words}"
-    return f"<div>{words}</div>" if words else _EMPTY_LINE
+    return f"<div>{_quoting(words)}</div>" if words else _EMPTY_LINE
+
+
+def _quoting(words: str) -> str:
+    def line(text: str) -> str:
+        levels = _LEVELS.search(text)
+        return f"{'&gt;' * len(levels[0])} {text.replace(_QUOTED, '')}" if levels else text
+
+    return "<br>".join(map(line, words.split("<br>")))
 
 
 def _table(table: QTextTable) -> Iterator[str]:

@@ -4,7 +4,15 @@ import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QFont, QFontDatabase, QIcon, QKeySequence, QShortcut
+from PySide6.QtGui import (
+    QFont,
+    QFontDatabase,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QShortcut,
+)
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -22,6 +30,7 @@ from PySide6.QtWidgets import (
 from identitylm.desktop.ui.glyphs import glyph
 
 STRETCH = None
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 Item = QWidget | QLayout | None
 Action = Callable[[], object]
 _SCALES = {"title": 1.7, "headline": 1.3, "heading": 1.05, "strong": 1.0}
@@ -77,6 +86,13 @@ class Button(QPushButton):
         self.setToolTip(f"{self.toolTip() or self.accessibleName()} ({shown})")
         return self
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """No click: the first may have turned the page, and put "Send" where "Approve" was."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not (event.isAutoRepeat() and event.key() in ENTER):
+            super().keyPressEvent(event)
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
             self._draw()
@@ -121,7 +137,10 @@ def line_height(widget: QWidget) -> int:
 
 def shortcut(keys: str, within: QWidget, action: Action) -> None:
     """It works while `within` is shown and enabled, wherever in the window the focus is."""
-    QShortcut(QKeySequence(keys), within).activated.connect(action)
+    made = QShortcut(QKeySequence(keys), within)
+    # A key that is held down would go on to approve and send what nobody has read.
+    made.setAutoRepeat(False)
+    made.activated.connect(action)
 
 
 def fill(layout: QBoxLayout, *items: Item) -> None:
