@@ -8,7 +8,7 @@ import pytest
 from mails import LONG, SHORT
 from transit import divs, eml, mail, quoted, word, wrapped
 
-from identitylm import InputError, Message, sign
+from identitylm import InputError, Message, explain, sign
 from identitylm.mail import sources
 from identitylm.text.standard import normal_form
 
@@ -200,3 +200,9 @@ def test_a_sign_that_wrapping_puts_first_on_a_line_is_no_quote(sam, dana, check)
     text = "To change it, go to the menu under Settings > Account and choose another."
     signed = sign(text, sam, to=dana.public, pad="code").text
     assert check(signed.replace(" >", "\n>")).status == "signed"
+
+
+@pytest.mark.parametrize("line_break", ["\r", "\u2028", "\f"])
+def test_a_verdict_shows_a_quote_on_its_own_line(sam, dana, check, line_break):
+    signed = sign("You said\n> I will pay.\nNo.", sam, to=dana.public, pad="code").text
+    assert "| > I will pay.\n  | No." in explain(check(signed.replace("\n", line_break)))

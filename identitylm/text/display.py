@@ -2,12 +2,13 @@
 
 import re
 
-from identitylm.text.standard import INVISIBLE, normal_form
+from identitylm.text.standard import BREAKS, INVISIBLE, normal_form
 
 _HIDDEN = re.compile(
     f"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2061-\u206f{INVISIBLE}"
     "\ud800-\udfff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
+_LINE_END = re.compile(f"\r\n|[{BREAKS}]")
 
 
 def visible(text: str) -> str:
@@ -17,7 +18,7 @@ def visible(text: str) -> str:
 
 def as_signed(text: str) -> str:
     """Show the normal form, which is all that a signature binds, but keep the line breaks."""
-    lines = "\n".join(visible(normal_form(line)) for line in text.split("\n"))
+    lines = "\n".join(visible(normal_form(line)) for line in _LINE_END.split(text))
     return re.sub(r"\n{3,}", "\n\n", lines).strip("\n")
 
 

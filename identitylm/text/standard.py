@@ -53,9 +53,9 @@ _UNIT_END = re.compile(
     f"|{_any_of(_with_look_alikes(_CLOSERS) + INVISIBLE)}*+(?={_any_of(SPACES)}))"
 )
 _NOT_BLANK = re.compile(f"[^{re.escape(SPACES + INVISIBLE)}]")
-_BREAKS = "\n\v\f\r\x85\u2028\u2029"
-_INDENT = "".join(character for character in SPACES + INVISIBLE if character not in _BREAKS)
-_QUOTED_LINE = re.compile(f"(?<![^{_BREAKS}]){_any_of(_INDENT)}*+>[^{_BREAKS}]*")
+BREAKS = "\n\v\f\r\x85\u2028\u2029"
+_INDENT = "".join(character for character in SPACES + INVISIBLE if character not in BREAKS)
+_QUOTED_LINE = re.compile(f"(?<![^{BREAKS}]){_any_of(_INDENT)}*+>[^{BREAKS}]*")
 
 
 def normal_form(text: str) -> str:
