@@ -83,6 +83,13 @@ def test_a_terminal_gets_no_control_codes_and_a_warning_for_a_weak_mark(tmp_path
     assert "too short" in shown
 
 
+@pytest.mark.parametrize("command", [READ, (*GENERATE, *MODEL, "--message=2a", "--tokens=9", "Hi")])
+def test_an_unreadable_key_is_not_blamed_on_the_text(cli, tmp_path, command):
+    (tmp_path / "key").write_bytes(b"\xff\x00")
+    result = cli(*command, stdin="Some words.")
+    assert (result.returncode, result.err.startswith("error: --key: ")) == (2, True)
+
+
 def test_a_key_file_survives_an_editor_and_damage_is_noticed(tmp_path):
     key = WatermarkKey.generate()
     (tmp_path / "key").write_bytes(key.to_text().replace("\n", "\r\n").encode("utf-8-sig"))

@@ -78,7 +78,7 @@ def generate(
     number, written_bits = _parse_message(message)
     chosen = SCHEMES[scheme](written_bits if bits is None else bits)
     chosen.check_message(number)
-    sampling, secret = Sampling(temperature, top_k, top_p), WatermarkKey.load(key)
+    sampling, secret = Sampling(temperature, top_k, top_p), _load_key(key)
     if prompt == batch.STDIN:
         prompt = _read_text(prompt).rstrip("\n")
     mark = Watermark(secret, model, chosen)
@@ -125,7 +125,7 @@ def read(
     The exit code is 0 with a message, 1 without, and 2 for an error.
     """
     try:
-        chosen, secret, text = SCHEMES[scheme](bits), WatermarkKey.load(key), _read_text(file)
+        chosen, secret, text = SCHEMES[scheme](bits), _load_key(key), _read_text(file)
         reading = Watermark(secret, model, chosen).read(
             text, false_positive_rate=false_positive_rate, min_confidence=min_confidence
         )
@@ -151,6 +151,14 @@ def _parse_message(message: str) -> tuple[int, int]:
             "write it with its leading zeros, as in 0000002a for 32 bits",
         )
     return int(digits, 16), 4 * len(digits)
+
+
+def _load_key(path: Path) -> WatermarkKey:
+    """There are two files, so an error must say that it is about this one."""
+    try:
+        return WatermarkKey.load(path)
+    except IdentityLMError as error:
+        raise IdentityLMError(f"--key: {error}", error.hint) from error
 
 
 def _read_text(name: str) -> str:
