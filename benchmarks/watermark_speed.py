@@ -2,6 +2,7 @@
 
 import statistics
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ import click
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 
-from benchmarks.timing import command, seconds
+from benchmarks.timing import command
 from benchmarks.watermark_runs import MODEL, RUNS, key_of, load, read_speeches
 from identitylm.models import load_tokenizer
 from identitylm.watermarks import SCHEMES, Gumbel, Watermark, WeaveMark
@@ -63,6 +64,10 @@ def marking(device: str, steps: int) -> None:
             print(f"vocabulary {size:,}, top {top_k:,}, {rows} rows: {_ratios(times)}", flush=True)
 
 
+def _cpu_seconds(job: Callable[[], object]) -> float:
+    return timeit.timeit(job, timer=time.process_time, number=1)
+
+
 def _ratios(times: dict[str, float]) -> str:
     baseline = next(iter(times.values()))
     return ", ".join(f"{name} {t * 1e3:.2f} ms ({t / baseline:.2f})" for name, t in times.items())
@@ -88,7 +93,7 @@ def reading(speeches: Path, texts: Path) -> None:
             for name, mark in marks.items():
                 yield name, partial(mark.read, tokenizer.decode(rows[name][index]))
 
-        runs = [{n: seconds(job) for n, job in jobs(i)} for i in range(len(rows[names[0]]))]
+        runs = [{n: _cpu_seconds(job) for n, job in jobs(i)} for i in range(len(rows[names[0]]))]
         medians = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
         print(f"{label}: {_ratios(medians)}", flush=True)
 

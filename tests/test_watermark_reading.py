@@ -4,6 +4,7 @@ import random
 import re
 import textwrap
 from functools import cache
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -232,6 +233,39 @@ def test_the_ring_decodes_as_brute_force_does(sizes, seed):
     rows, chances = ring.likeliest(tables, 1 / 4)
     assert scores[tuple(rows[0])] == max(scores.values()) <= ring.upper_bound(tables)
     assert chances == pytest.approx([math.exp(scores[tuple(row)] / 4) / total for row in rows])
+
+
+@pytest.mark.parametrize("boost", [0, 60, 150, 380, 600])
+@pytest.mark.parametrize("joined", [True, False])
+def test_a_long_ring_decodes_alike_in_either_precision(boost, joined, monkeypatch):
+    chance = np.random.default_rng(boost)
+    digits = chance.integers(0, 64, 16)
+    tables = chance.normal(0, 30, (16, 64, 64)).astype(np.int16)
+    tables[np.arange(16), digits, np.roll(digits, -1) if joined else digits] += boost
+    rows, chances = ring.likeliest(list(tables), NATS)
+    monkeypatch.setattr(ring, "SHORT", 16)
+    assert chances == pytest.approx(ring.likeliest(list(tables), NATS)[1], rel=1e-4, abs=1e-12)
+    if joined and boost >= 150:
+        assert rows[0].tolist() == ring.guess(list(tables)).tolist() == digits.tolist()
+
+
+@pytest.mark.parametrize("bits", [33, 64, 128])
+def test_the_quick_search_loses_no_mark(bits):
+    mark, plain = marker(Gumbel(bits)), unmarked(150, seed=bits).split()
+    words = marked(Gumbel(bits), (5,), 30 + bits)[0].split()
+    found = []
+    for length in range(len(words), 0, -len(words) // 6):
+        for text in (words[:length], plain[:90] + words[:length] + plain[90:]):
+            full = mark.read(" ".join(text), false_positive_rate=1)
+            found.append(mark.read(" ".join(text)).marked)
+            assert found[-1] == (full.p_value <= 1e-4)
+    assert set(found) == {True, False}
+
+
+def test_unmarked_text_is_ranked_only_once_for_a_long_message(monkeypatch):
+    monkeypatch.setattr(ring, "likeliest", ranking := Mock(wraps=ring.likeliest))
+    assert marker(Gumbel(128)).read(unmarked(200, seed=1)).p_value == 1
+    assert ranking.call_count == 1
 
 
 @pytest.mark.parametrize("scores", all_scores(), ids=["strict", "lenient"])

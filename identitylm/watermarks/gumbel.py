@@ -82,9 +82,15 @@ class Gumbel(Scheme):
         return step.chances * (speed == xp.amax(speed, axis=1, keepdims=True))
 
     def evidence(self, tokens: Tokens) -> list[Evidence]:
+        return self._ways(tokens, _Evidence)
+
+    def sketches(self, tokens: Tokens) -> list[Evidence]:
+        return self._ways(tokens, _Sketch) if len(self.widths) > ring.SHORT else []
+
+    def _ways(self, tokens: Tokens, way: type["_Evidence"]) -> list[Evidence]:
         places, offsets = pick(tokens.seeds, len(self.widths)), tokens.noise() % RANKS
         kinds = tokens.novel.astype(np.int64)
-        return [_Evidence(self, scores, places, offsets, kinds) for scores in all_scores()]
+        return [way(self, scores, places, offsets, kinds) for scores in all_scores()]
 
 
 def _chances_of_labels(step: Step) -> Array:
@@ -109,7 +115,7 @@ class _Evidence:
         return ring.upper_bound(self._tables(counted)) * NATS
 
     def decode(self, counted: Integers) -> Decoding:
-        rows, chances = ring.likeliest(self._tables(counted), NATS)
+        rows, chances = self._ranked(self._tables(counted))
         candidates = tuple(
             Candidate(self.scheme.message(digits), float(chance))
             for digits, chance in zip(rows[:LIST_SIZE], chances, strict=False)
@@ -120,6 +126,9 @@ class _Evidence:
 
     def support(self, message: int, counted: Integers) -> Floats:
         return self._token_scores(message).astype(np.float64) * NATS
+
+    def _ranked(self, tables: ring.Tables) -> tuple[Integers, Floats]:
+        return ring.likeliest(tables, NATS)
 
     def _token_scores(self, message: int) -> NDArray[np.int16]:
         pairs = self.scheme.encode(message)[self.places]
@@ -141,3 +150,8 @@ class _Evidence:
                 table += scores[row, offset : offset + size]
             tables.append(table.reshape(1 << width, -1))
         return tables
+
+
+class _Sketch(_Evidence):
+    def _ranked(self, tables: ring.Tables) -> tuple[Integers, Floats]:
+        return ring.guess(tables)[None], np.ones(1)

@@ -20,6 +20,7 @@ _CHANCES = np.array([[0.02, 0.08, 0.23, 0.47, 0.87], [0.005, 0.015, 0.04, 0.12, 
 # The share of tokens that has lost its mark: in a text nearly as generated, and in an edited one.
 _LOST = (0.15, 0.55)
 _TOTALS = 2**14
+_UNTILT = np.exp(-NATS * np.arange(_TOTALS))
 
 
 @cache
@@ -55,7 +56,7 @@ class Scores:
         around, and the allowance for rounding, only raise the result.
         """
         totals = np.fft.irfft((self._spectra ** counts[:, None]).prod(axis=0))
-        above = np.roll(totals, -score) @ np.exp(-NATS * np.arange(_TOTALS))
+        above = np.roll(totals, -score) @ _UNTILT
         tilt = float(counts @ self._log_sums) - score * NATS
         return min(0.0, tilt + math.log(max(above, 0.0) + 1e-9))
 

@@ -57,7 +57,9 @@ def read(
     if len(text.labels) <= width:
         return Reading(1.0, 0)
     tokens = _tokens(text, key, scheme)
-    found = search(scheme.evidence(tokens), tokens.seeds)
+    # At a rate of 1 even unmarked text has candidates, so no search may stop early.
+    sketches = scheme.sketches(tokens) if rate < 1 else []
+    found = search(scheme.evidence(tokens), tokens.seeds, sketches)
     p_value = max(math.exp(min(found.log_p, 0.0)), _SMALLEST_P_VALUE)
     if p_value > rate:
         return Reading(p_value, found.tokens)

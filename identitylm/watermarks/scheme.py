@@ -130,3 +130,7 @@ class Scheme(ABC):
     @abstractmethod
     def evidence(self, tokens: Tokens) -> list[Evidence]:
         """Return each way to weigh the tokens. The reader tries them all, and pays for that."""
+
+    def sketches(self, tokens: Tokens) -> list[Evidence]:
+        """Return ways that only guess one message, if that is far quicker than ranking them."""
+        return []

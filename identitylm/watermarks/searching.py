@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,8 @@ from identitylm.watermarks.scheme import LIST_SIZE, Candidate, Decoding, Evidenc
 from identitylm.watermarks.stretches import Part, Range
 
 _DECODED_WINDOWS = 3
+# In a longer text the windows take most of the time, and sketches do not speed those up.
+_MOST_SKETCHED = 512
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,9 @@ class _Attempt:
         return self.decoding.fit + self.part.log_share
 
 
-def search(ways: list[Evidence], seeds: Integers) -> Found:
+def search(ways: Sequence[Evidence], seeds: Integers, sketches: Sequence[Evidence] = ()) -> Found:
+    """If the sketches find nothing, stop with no candidates and a p-value of 1, always valid."""
+
     def attempt(evidence: Evidence, part: Part) -> _Attempt:
         counted = part.counted(seeds)
         return _Attempt(evidence, part, counted, evidence.decode(counted))
@@ -48,7 +53,13 @@ def search(ways: list[Evidence], seeds: Integers) -> Found:
         support = found.evidence.support(message, found.counted)
         return stretches.marked_ranges(support * counts) or found.part.ranges
 
-    attempts = [attempt(evidence, stretches.whole(len(seeds))) for evidence in ways]
+    whole = stretches.whole(len(seeds))
+    attempts = [attempt(ways[0], whole)]
+    # Most marks show in the whole text, and then the windows need not be searched twice.
+    faint = attempts[0].decoding.log_p >= 0 and len(seeds) <= _MOST_SKETCHED
+    if faint and sketches and search(sketches, seeds).log_p >= 0:
+        return Found(0.0, len(attempts[0].counted), (), ())
+    attempts += [attempt(evidence, whole) for evidence in ways[1:]]
     # Even a clear mark does not end the search: two users' texts together could read as a blend.
     promises = (
         (evidence.promise(counted) + part.log_share, evidence, part)
