@@ -135,8 +135,8 @@ class Classes:
         capital = "A" <= text[0] <= "Z"
         if capital and (lowered := text[0].lower() + keys[0][1:]) in self._starters:
             keys[0] = lowered
-        fixed = len(keys) > _LONGEST_SENTENCE or _CODE.search(text)
-        fixed = fixed or not self._literal_cues.isdisjoint(keys)
+        literal = _CODE.search(text) or not self._literal_cues.isdisjoint(keys)
+        fixed = literal or len(keys) > _LONGEST_SENTENCE
         slots = () if fixed else tuple(self._slots(("^", *keys, "$")))
         return Sentence(start, capital, tuple(keys), slots)
 
