@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.concordance import print_examples
 from benchmarks.corpus import read_corpus
 from identitylm.text.classes import Classes, Sentence, Slot, pieces
 
@@ -45,13 +46,7 @@ def main(
             origin = classes.rules[slot.number].origin
             if origin.startswith(only) and not (unstable and stable == len(members)):
                 examples[origin].append(shown(classes, sentence, slot))
-    for origin, found in sorted(examples.items(), key=lambda item: -len(item[1])) if each else ():
-        print(f"{origin}: {len(found)} slots")
-        for example in draw.sample(found, min(each, len(found))):
-            print("   ", example)
-    everything = [f"{origin} {example}" for origin in examples for example in examples[origin]]
-    for example in draw.sample(everything, min(sample, len(everything))):
-        print(example)
+    print_examples(examples, each, sample, draw)
     words = sum(len(text.split()) for text in texts)
     print(f"{bits / words:.4f} stable bits and {slots / words:.4f} slots a word")
     print(f"{seconds / words * 5e6:.0f} ms to read 5,000 words")

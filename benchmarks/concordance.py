@@ -13,6 +13,18 @@ from identitylm.wording.candidates import Reading
 from identitylm.wording.lexicon import Lexicon
 
 
+def print_examples(
+    examples: dict[str, list[str]], each: int, sample: int, draw: random.Random
+) -> None:
+    for origin, shown in sorted(examples.items(), key=lambda item: -len(item[1])) if each else ():
+        print(f"{origin}: {len(shown)} times")
+        for example in draw.sample(shown, min(each, len(shown))):
+            print("   ", example)
+    everything = [f"{origin} {example}" for origin in examples for example in examples[origin]]
+    for example in draw.sample(everything, min(sample, len(everything))):
+        print(example)
+
+
 @click.command(help=__doc__)
 @click.argument("corpus", type=Path)
 @click.argument("files", type=Path, nargs=-1, required=True)
@@ -37,13 +49,7 @@ def main(
         for candidate in found:
             if re.search(only, f"{candidate.edit.before} → {candidate.edit.after}"):
                 examples[candidate.origin].append(in_context(text, candidate.edits, 55))
-    for origin, shown in sorted(examples.items(), key=lambda item: -len(item[1])) if each else ():
-        print(f"{origin}: {len(shown)} edits")
-        for example in draw.sample(shown, min(each, len(shown))):
-            print("   ", example)
-    everything = [f"{origin} {example}" for origin in examples for example in examples[origin]]
-    for example in draw.sample(everything, min(sample, len(everything))):
-        print(example)
+    print_examples(examples, each, sample, draw)
     words = totals["words"]
     print(f"{bits / words:.4f} bits and {totals['edits'] / words:.3f} edits a word")
 
