@@ -64,7 +64,7 @@ def load_model(
             kind = transformers.AutoModelForSequenceClassification
         elif transformers.AutoConfig.from_pretrained(name, **source).is_encoder_decoder:
             kind = transformers.AutoModelForSeq2SeqLM
-        with _progress_bars(shown=not source["local_files_only"]):
+        with _quietly(downloading=not source["local_files_only"]):
             return kind.from_pretrained(name, dtype=fastest_dtype(where), **source)
 
     return _cached_first(load, name, revision).to(where).eval()
@@ -83,6 +83,8 @@ def fastest_dtype(device: "torch.device") -> "torch.dtype":
 
 
 def _cached_first(load: Callable[..., _Loaded], name: str, revision: str | None) -> _Loaded:
+    if name.startswith((".", "/")) and not Path(name).is_dir():
+        raise ModelError(f"the model's folder {name} does not exist", "give its name or its folder")
     try:
         try:
             # What is here already is used without telling the hub that it is.
@@ -97,14 +99,17 @@ def _cached_first(load: Callable[..., _Loaded], name: str, revision: str | None)
 
 
 @contextmanager
-def _progress_bars(*, shown: bool) -> Iterator[None]:
+def _quietly(*, downloading: bool) -> Iterator[None]:
+    """Remarks on a model's configuration are for its makers, and only a download needs a bar."""
     from transformers.utils import logging
 
-    hide = logging.is_progress_bar_enabled() and not shown
+    hide, verbosity = logging.is_progress_bar_enabled() and not downloading, logging.get_verbosity()
+    logging.set_verbosity(logging.ERROR)
     if hide:
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield
     finally:
+        logging.set_verbosity(verbosity)
         if hide:
             logging.enable_progress_bar()  # type: ignore[no-untyped-call]

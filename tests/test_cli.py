@@ -166,3 +166,8 @@ def test_review_on_a_terminal_with_the_text_piped_in(cli, people, tmp_path):
     assert terminal.wait() == 0
     text = json.loads((tmp_path / "result").read_text())["text"]
     assert cli("verify", *FROM, who="dana", stdin=text).returncode == 0
+
+
+def test_closed_standard_input(cli):
+    result = cli("verify", "--from", "dana@example.org", prelude="import sys; sys.stdin = None")
+    assert (result.returncode, "is closed" in result.err) == (2, True)

@@ -75,6 +75,8 @@ def public_audience(public: bool, suite: str | None, paraphrase: bool | None) ->
 def read_bytes(name: str, limit: int) -> bytes:
     if name != STDIN:
         return files.read(Path(name), limit)
+    if sys.stdin is None:
+        raise InputError("standard input is closed", "name a file")
     if sys.stdin.isatty():
         console.say("Type or paste the text, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
     with files.reporting("read", "standard input"):

@@ -1,6 +1,5 @@
 """The `classic` commands."""
 
-import os
 import sys
 from collections.abc import Callable
 from decimal import Decimal
@@ -182,8 +181,6 @@ def _paraphraser_for(
     reader = Reader(model)
     check_length(text, key, reader)
     progress("loading", 0)
-    # Its remarks on a model's configuration are for the model's makers.
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     with needing_extra("rewording"):
         from identitylm.classic.paraphraser import Paraphraser
     return Paraphraser(reader)

@@ -41,7 +41,7 @@ def keyboard() -> TextIO | None:
     """Open the terminal for answers, also when a text is piped in."""
     if not sys.stderr.isatty():
         return None
-    if sys.stdin.isatty():
+    if sys.stdin and sys.stdin.isatty():
         return os.fdopen(sys.stdin.fileno(), errors="replace", closefd=False)
     try:
         return Path("CON" if os.name == "nt" else "/dev/tty").open(errors="replace")
