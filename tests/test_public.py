@@ -222,6 +222,11 @@ def test_a_short_text_falls_back_to_the_code_and_says_so(sam):
     assert error.value.missing_bits > 400
 
 
+def test_a_text_that_is_signed_already_is_left_alone(worded, sam, anyone):
+    assert sign(worded.text, sam, to=Public()).text == worded.text
+    assert anyone(sign(worded.text, sam, to=Public(), pad="code").text).status is Status.SIGNED
+
+
 def test_rejected_edits_stay_out(sam, anyone):
     draft = Draft(speech(2200), sam, to=Public(), judge=Lenient())
     rejected = draft.propose().edits[:10]

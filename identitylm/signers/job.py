@@ -43,7 +43,7 @@ class Job:
                 fill_room()
         except ModelError as error:
             if self.pad == "none":
-                raise
+                raise ModelError(str(error), f"{error.hint}, or sign with --pad code") from error
             self.notes.append(
                 f"Signed with the code, because {error}. To change that, {error.hint}."
             )

@@ -7,6 +7,7 @@ from operator import xor
 
 from identitylm.keys.bundle import SecretKey
 from identitylm.proposals import Proposal
+from identitylm.public_check import PublicCheck
 from identitylm.schemes import public
 from identitylm.schemes.suites import Suite
 from identitylm.signers.job import Job
@@ -31,7 +32,8 @@ class PublicSigner:
 
     def propose(self) -> Proposal:
         job = self._job
-        if self._is_exact(job.outgoing.own):
+        found = self._find(job.outgoing.own)
+        if found and (found.form == "exact" or job.pad != "code"):
             return Proposal(self._text, (), ())
         hopeful = job.pad == "none" or (job.pad == "auto" and self._could_have_room())
         if (
@@ -60,15 +62,15 @@ class PublicSigner:
             self._swaps.prefer(proposal.edits)
 
     def is_valid(self, text: str) -> bool:
-        keys = [self._key.public]
-        return self._is_exact(text) or bool(public.find_canonical(text, keys, self._context))
+        return self._find(text) is not None
 
     def record(self, text: str) -> None:
         """Public signatures cannot be spliced, so they need no journal."""
 
-    def _is_exact(self, text: str) -> bool:
-        found = public.find_exact(text, [self._key.public], self._context)
-        return found is not None and found.suite is self._suite
+    def _find(self, text: str) -> public.Found | None:
+        check = PublicCheck([self._key.public], self._context)
+        check(text)
+        return check.found if check.found and check.found.suite is self._suite else None
 
     @cached_property
     def _carrier(self) -> public.Carrier:

@@ -58,12 +58,9 @@ class Judge:
 
     def __init__(self, folder: str | None = None, device: str | None = None) -> None:
         source, self._device = _source((MODEL, REVISION), "IDENTITYLM_MODEL", folder), device
-        try:
-            with needing_extra("editing words"):
-                from identitylm.wording.scorer import Scorer
-            self.scorer = Scorer(*source, device)
-        except ModelError as error:
-            raise ModelError(str(error), f"{error.hint}, or sign with --pad code") from error
+        with needing_extra("editing words"):
+            from identitylm.wording.scorer import Scorer
+        self.scorer = Scorer(*source, device)
 
     @cached_property
     def rewriter(self) -> "Rewriter":
