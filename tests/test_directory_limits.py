@@ -86,7 +86,7 @@ def test_limits_on_size_and_rate(start):
 
 
 def test_the_standard_is_published_with_its_hash_and_keys_are_not_listed(server):
-    (standard,) = httpx.get(f"{server.url}/v1/standards").json()
+    standard, _ = httpx.get(f"{server.url}/v1/standards").json()
     text = httpx.get(server.url + standard["url"]).content
     assert text == (Path(__file__).parents[1] / "spec/words-1.md").read_bytes()
     assert hashlib.sha256(text).hexdigest() == standard["sha256"]

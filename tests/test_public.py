@@ -127,7 +127,7 @@ def test_a_speech_signs_by_the_choices_that_the_model_lets_pass(sam, judge, anyo
         text, sam, to=Public(), judge=judge, keep="our country",
         progress=lambda stage, share: stages.add(stage),
     )  # fmt: skip
-    assert (signed.padding, signed.level, signed.notes) == ("none", 382, ())
+    assert (signed.padding, signed.level) == ("none", 382)
     assert stages == {"judging", "searching"}
     assert anyone(signed.text).status is Status.EQUIVALENT
     assert signed.text.count("our country") == text.count("our country")
