@@ -82,5 +82,5 @@ def _reading() -> Iterator[None]:
     """The parsers raise these on junk in a file name, a character set or a style."""
     try:
         yield
-    except (ValueError, TypeError, LookupError) as error:
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise limits.malformed("a header or a style in it cannot be read") from error

@@ -126,7 +126,7 @@ def _introduces(content: str, is_known: _Test) -> bool:
 
 def _header_block(lines: list[Line], index: int) -> int:
     """Count the lines of "From: ... Subject: ...". An itinerary's From and To are not enough."""
-    if not _FIRST_FIELD.match(lines[index].content):
+    if index == len(lines) or not _FIRST_FIELD.match(lines[index].content):
         return 0
     fields, length = [], 0
     for offset, line in enumerate(lines[index : index + _LONGEST_HEADER_BLOCK]):
