@@ -315,6 +315,23 @@ def test_a_space_cannot_be_shrunk_or_two_numbers_turned(sam, dana, check):
         assert check(page(text.replace("12 34", disguised) + "<p>\u05d0")).status == "unsigned"
 
 
+def test_ordinals_and_the_bullets_of_word_stay_signed(sam, dana, check):
+    text = divs(sign("By the 21st:\n· pay\n1. sign", sam, to=dana.public, pad="code").text)
+    gap = "<span style='font:7.0pt \"Times New Roman\"'>&nbsp;&nbsp; </span>"
+    for marker, font in (("·", "Symbol"), ("1.", "Calibri")):
+        styled = f"<span style='font-family:{font}'>{marker}{gap}</span>"
+        text = text.replace(f">{marker} ", f"><![if !supportLists]>{styled}<![endif]>")
+    assert check(page(text.replace("21st", "21<sup>st</sup>"))).status == "signed"
+    unnumbered = divs(sign("1. Pay.", sam, to=dana.public, pad="code").text).replace(
+        "<div>1. Pay.</div>", "<ol style='list-style:none'><li>Pay.</ol>"
+    )
+    assert check(page(unnumbered)).status == "unsigned"
+
+
+def test_a_rule_may_be_the_last_line(text, check):
+    assert check(text + "\n\n----").status == "partial"
+
+
 def test_parts_that_disagree_are_unsigned(text, check):
     other = text.replace("4,250", "9,250")
     starred = text.replace("4,250", "4,2*50*"), divs(text).replace("4,250", "4,2<b>50</b>")

@@ -8,6 +8,7 @@ from typing import Any
 
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from tinycss2 import color3
 
 from identitylm.mail import css, limits
 
@@ -19,10 +20,16 @@ _BY_TAG = {
     **{tag: {"white-space": "pre"} for tag in ("pre", "xmp", "listing", "plaintext")},
     **{tag: {"padding-left": "40px"} for tag in ("ul", "ol", "menu", "dir")},
     **{tag: {"margin-left": "40px"} for tag in ("blockquote", "dd", "figure")},
-    "small": {"font-size": "smaller"},
+    **{tag: {"font-size": "smaller"} for tag in ("small", "sub", "sup", "h5")},
+    "h1": {"font-size": "2em"},
+    "h2": {"font-size": "1.5em"},
+    "h6": {"font-size": "0.67em"},
+    "big": {"font-size": "larger"},
     "mark": {"color": "black", "background-color": "yellow"},
 }
-_FONT_SIZES = {"1": "10px", "2": "13px", "3": "16px", "4": "18px", "5": "24px", "6": "32px"}
+_TABLE_PARTS = {"tr": "table-row", "td": "table-cell", "th": "table-cell"}
+_FONT_SIZES = ("10px", "13px", "16px", "18px", "24px", "32px", "48px")
+_FONT_SIZE = re.compile(r"([-+]?)0*([0-9]{1,9})")
 _FONT = re.compile(r"(?:(?:[a-z-]+|[1-9]00) )*?([\d.]+(?:[a-z]+|%)|0)(?: ?/ ?(\S+))? (.+)")
 _UNTOLD = re.compile(r"\[\]|(?<!\\):(?!link\b|root\b):?(?:\(\)|[\w-]+)")
 _COMBINATOR = re.compile(r" ?[>+~] ?| ")
@@ -53,13 +60,17 @@ class Cascade:
         for selector, declared, conditional in rules:
             self._match(tree, selector, declared, conditional)
 
+    def is_styled(self, node_id: int) -> bool:
+        return node_id in self._matched
+
     def declarations(
         self, node_id: int, tag: str, attributes: Mapping[str, str | None]
     ) -> css.Declarations:
         if not attributes and tag not in _BY_TAG and node_id not in self._matched:
             return ()
-        hints = _BY_TAG.get(tag, {}) | dict(_from_attributes(tag, attributes))
-        values: dict[str, list[str | None]] = {name: [value] for name, value in hints.items()}
+        values: dict[str, list[str | None]] = {}
+        for name, value in (*_BY_TAG.get(tag, {}).items(), *_from_attributes(tag, attributes)):
+            values.setdefault(name, []).append(value)
         forced: dict[str, list[str | None]] = defaultdict(list)
         for (name, value, important), conditional in self._matched.get(node_id, ()):
             # A program that drops style sheets shows the element as if the rule were not there.
@@ -72,9 +83,19 @@ class Cascade:
         inline: dict[str, list[str | None]] = defaultdict(list)
         for name, value, _ in _inline(attributes.get("style") or ""):
             inline[name].append(value)
-        values |= {name: own + forced[name] for name, own in inline.items()}
+        for name, own in inline.items():
+            # A browser that rejects a value keeps the one before. Only colours are parsed in full.
+            earlier = values.pop(name, [])
+            values[name] = own + (forced[name] if name == "color" else [*filter(None, earlier)])
         if tag in ("table", "tr", "td", "th") and "display" not in values:
-            values.pop("height", None)  # In a table it is only the least height.
+            # In a table these are only the least height and width.
+            values.pop("height", None)
+            if widths := values.pop("width", None):
+                values["min-width"] = widths + values.get("min-width", [])
+        if values.get("display") and set(values["display"]) <= {None, _TABLE_PARTS.get(tag)}:
+            del values["display"]
+        if tag in ("td", "th", "tr", "tbody", "thead") and "margin-left" in values:
+            values["margin-left"].append(None)  # These have no margins.
         return tuple((name, tuple(dict.fromkeys(own))) for name, own in values.items())
 
     def _rules(
@@ -166,7 +187,9 @@ def _longhands(name: str, value: str) -> list[tuple[str, str]]:
     if fallback := _OUTLOOK_COLOR.fullmatch(value):
         value = fallback[1]
     if name == "background":
-        return [("background-color", _BACKGROUND_PLACE.sub("", value[:300]).strip() or "none")]
+        color = _BACKGROUND_PLACE.sub("", value[:300]).strip() or "none"
+        # With the wrong words beside the colour, a browser rejects it all.
+        return [("background-color", each) for each in (color, "none")[: 1 + (color != value)]]
     if name == "font" and (font := _FONT.fullmatch(value[:300])):
         return [
             ("font-size", font[1]),
@@ -181,7 +204,8 @@ def legacy_color(value: str) -> str:
     value = value.strip().lower()
     if re.fullmatch("[0-9a-f]{6}", value):
         return f"#{value}"
-    return value if re.fullmatch(r"#?\w+", value) else "unknown"
+    named = value.isalpha() and isinstance(color3.parse_color(value), tuple)
+    return value if named or re.fullmatch("#(?:[0-9a-f]{3}){1,2}", value) else "unknown"
 
 
 def _from_attributes(tag: str, attributes: Mapping[str, str | None]) -> Iterator[tuple[str, str]]:
@@ -201,12 +225,15 @@ def _from_attributes(tag: str, attributes: Mapping[str, str | None]) -> Iterator
                 yield "background-image", "url()"
             case "font", "face":
                 yield "font-family", value
-            case "font", "size" if value in _FONT_SIZES:
-                yield "font-size", _FONT_SIZES[value]
+            case "font", "size" if size := _FONT_SIZE.match(value):
+                step = int(size[1] + size[2]) + 3 * bool(size[1])
+                yield "font-size", _FONT_SIZES[min(max(step, 1), 7) - 1]
+            case "body", _ if "margin" in name and value:
+                yield "padding", value
             case "table" | "td" | "th" | "col" | "colgroup", "width" if value:
                 yield "width", value
-            case "table", "cellpadding" | "cellspacing" | "border" if value.isdecimal():
-                yield "text-indent", value
+            case "table", "cellpadding" | "cellspacing" | "border" if value[:1].isdecimal():
+                yield "border-spacing", value
             case _, "dir":
                 yield "direction", "rtl" if value == "rtl" else "ltr"
             case "table", "align" if value in ("left", "right"):

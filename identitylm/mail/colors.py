@@ -7,14 +7,14 @@ BLACK: Color = (0, 0, 0, 1)
 WHITE: Color = (1, 1, 1, 1)
 DARK: Color = (0.07, 0.07, 0.07, 1)
 
-_SYSTEM = {"windowtext": BLACK, "canvastext": BLACK, "initial": BLACK, "window": WHITE}
+SYSTEM = {"windowtext": BLACK, "canvastext": BLACK, "initial": BLACK, "window": WHITE}
 # As a contrast ratio of WCAG 2. Light grey small print has about 1.6.
 _LEAST_CONTRAST = 1.4
 
 
 def parse(value: str) -> Color:
     """Raises ValueError for a colour that is not plain sRGB."""
-    parsed = _SYSTEM.get(value) or color3.parse_color(value)
+    parsed = SYSTEM.get(value) or color3.parse_color(value)
     if not isinstance(parsed, tuple):
         raise ValueError(value)
     red, green, blue, alpha = (min(max(part, 0), 1) for part in parsed)

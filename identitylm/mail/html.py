@@ -21,8 +21,11 @@ _CELLS = _tags("td th")
 _BLOCKS = (_PARAGRAPHS | _CELLS) | _tags(
     "html body div li dt dd tr thead tbody tfoot caption center address article aside section "
     "header"
-    " footer main nav figure figcaption form fieldset details summary menu dir hgroup"
+    " footer main nav figure figcaption form fieldset details summary menu dir hgroup search "
+    "listing xmp"
+    " plaintext"
 )
+_LISTS = _tags("ol ul menu dir")
 _EMPHASIS = _tags("b strong i em u")
 _UNSEEN = _tags("head title style meta base link")
 _PICTURES = _tags(
@@ -30,6 +33,8 @@ _PICTURES = _tags(
     "meter"
     " progress template"
 )
+# These can draw outside their own box, or in the place of their parent's words.
+_UNBOUNDED = re.compile(r"(?i)<math|shadowroot|overflow|transform|filter|style")
 _DOUBTFUL = _tags(
     "bdo bdi marquee details dialog noscript noembed noframes datalist ruby rt rp legend tfoot "
     "sup sub"
@@ -43,14 +48,18 @@ _CROWDED_TAG = re.compile(
     r"""<[a-zA-Z](?:[\s/]*+[^\s/>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?)"""
     f"{{{limits.MAX_ATTRIBUTES + 2}}}"
 )
+# The search above starts again at each of these, and would read to the end of them all.
+_RUN_ON_TAGS = re.compile(r"(?:<[a-zA-Z](?:[^\s<>]|<(?![a-zA-Z]))*+){9}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _BOX = "a painted box"
 _LATIN = re.compile("[A-Za-z]")
 _TURNED_PAGE = "right-to-left direction"
 """It is in doubt only on a page that has no right-to-left letter."""
-# Bullets, list numbers and ordinals' endings read the same however they are styled.
-_STYLE_PROOF = re.compile(r"\s*(?:[·•§®™]|st|nd|rd|th)?\s*")
+# Raised endings read the same, and so do the bullets and numbers that Word puts before an item.
+_RAISED = re.compile(r"(?:[®™]|(?<=\d)(?:st|nd|rd|th))\s*")
+_BULLET = re.compile(r"\s*[·•§]?\s*")
 _LIST_MARKER = re.compile(r"\s*(?:[·•§o-]|\d{1,3}[.)]|[a-zA-Z][.)])?\s*")
+_HIDDEN = "hidden text"
 _CONDITION = re.compile(r"(?is)(?:<!)?\[(if|endif)\b([^\]]*)\](?:>(.*)<!\[endif\])?")
 _OUTLOOK_STYLE = re.compile(r"(?is)<style[^<>]*>(.*?)(?:</style|\Z)")
 _NOT_SHOWN = re.compile(r"(?is)<(xml|style)\b.*?(?:</\1>|\Z)|<[^<>]*>|&nbsp;")
@@ -105,6 +114,8 @@ def _count_tags(source: str) -> int:
     limits.check(tags, limits.MAX_HTML_TAGS, "HTML tags")
     limits.check(depth, limits.MAX_HTML_DEPTH, "levels of HTML")
     limits.check(work, limits.MAX_HTML_WORK, "HTML tags times their depth")
+    if _RUN_ON_TAGS.search(source):
+        raise limits.malformed("its HTML has tags that are never closed")
     if _CROWDED_TAG.search(source):
         limits.check(limits.MAX_ATTRIBUTES + 1, limits.MAX_ATTRIBUTES, "attributes in a tag")
     return tags
@@ -136,17 +147,26 @@ class _Walk:
             return
         if tag in _DOUBTFUL or (tag in ("thead", "caption") and _follows_a_row(node)):
             declarations += ((f"<{tag}>", ("shown",)),)
+        if tag in _LISTS:
+            parent = replace(parent, markers=frozenset())
         if tag == "table":
             # In a page with no doctype, a table takes the body's colour and not its parent's.
             parent = replace(parent, colors=parent.colors | self._body.colors)
         style = css.styled(parent, tag in _BLOCKS, declarations)
         self._body = style if tag == "body" else self._body
-        if style.overlay and not style.removed:
+        if tag == "html" and style.sizes[0] < parent.sizes[0]:
+            style = style.doubting("font-size")  # It is the measure of every length in rem.
+        if style.overlay:
             page.point(Kind.OVERLAY, style.overlay)
         if tag == "script" or tag in _PICTURES:
-            page.skip(node.text())
-            page.point(Kind.IMAGE, attributes.get("alt") or f"<{tag}>")
+            self._picture(node, tag)
             return
+        if style.overhangs and not style.block and style.backgrounds != parent.backgrounds:
+            page.point(Kind.OVERLAY, "line-height")
+        if style.removed:
+            page.intrude(_HIDDEN, in_line=True)
+        elif doubts := style.doubts - parent.doubts - {css.RAISED, css.TYPEFACE}:
+            page.intrude(min(doubts))
         if "url(" in str(declarations):
             page.point(Kind.IMAGE, _BOX)
         if style.removed:
@@ -157,12 +177,29 @@ class _Walk:
         page.gap(breaks)
         self._element(node, tag, style, depth)
         page.gap(breaks)
+        if (cramped := css.cramped(style, parent)) and _has_content(node):
+            page.spill(cramped)
+            # Aligned at its far edge, what does not fit goes back over the words before.
+            if any(doubt.startswith(("align", "justify", "flex")) for doubt in style.doubts):
+                page.point(Kind.OVERLAY, cramped)
         if page.length == start and tag not in ("hr", "br"):
             # An empty box can still be painted to look like a mark.
             names = " ".join(name for name, _ in declarations)
             painted = style.backgrounds != parent.backgrounds or "border" in names
-            if style.doubt != parent.doubt or (painted and "width" in names):
+            if style.doubts != parent.doubts or (painted and "width" in names):
                 page.point(Kind.IMAGE, _BOX)
+
+    def _picture(self, node: LexborNode, tag: str) -> None:
+        self.page.skip(node.text())
+        self.page.point(Kind.IMAGE, node.attributes.get("alt") or f"<{tag}>")
+        if tag == "img":
+            return
+        self.page.intrude(f"<{tag}>")
+        # What is inside is not read, so it must have no means of getting out.
+        inside = node.css("*")
+        styled = any(self._cascade.is_styled(child.mem_id) for child in inside[1:])
+        if styled or _UNBOUNDED.search(node.html or ""):
+            self.page.point(Kind.OVERLAY, f"<{tag}>")
 
     def _element(self, node: LexborNode, tag: str, style: css.Style, depth: int) -> None:
         page, attributes = self.page, node.attributes
@@ -170,7 +207,7 @@ class _Walk:
             page.line_break()
         elif tag == "li":
             self._list_marker(attributes.get("value"), style)
-        elif tag in ("ol", "ul"):
+        elif tag in _LISTS:
             self._numbers.append(_number(attributes.get("start"), 1) if tag == "ol" else None)
         elif tag == "q":
             self._text('"', style, generated=True)
@@ -180,7 +217,7 @@ class _Walk:
         start = page.length
         self._children(node, style, depth)
         page.quote_depth -= tag == "blockquote"
-        if tag in ("ol", "ul"):
+        if tag in _LISTS:
             self._numbers.pop()
         elif tag == "q":
             self._text('"', style, generated=True)
@@ -206,34 +243,56 @@ class _Walk:
         """A number is text that the reader sees. A bullet is layout."""
         if not self._numbers or self._numbers[-1] is None:
             self.page.point(Kind.BULLET)
+            if "decimal" in style.markers:
+                self.page.intrude("list-style")
             return
+        if style.markers - {"decimal"} or not style.block:
+            style = style.doubting("list-style")
         number = _number(value, self._numbers[-1])
         self._numbers[-1] = number + 1
         self._text(f"{number}. ", style, generated=True)
 
     def _text(self, text: str, style: css.Style, *, generated: bool = False) -> None:
-        hidden, doubt = css.appearance(style)
+        page = self.page
+        hidden, doubts = css.appearance(style)
+        if style.overhangs and text.strip(" \t\r\n") and not style.removed:
+            page.point(Kind.OVERLAY, "line-height")
         if hidden:
             if not generated:
-                self.page.skip(text)
+                page.skip(text)
             if text.strip():
-                self.page.point(Kind.HIDDEN, text)
+                page.point(Kind.HIDDEN, text)
             # Unlike a removed box, invisible ink still leaves a gap.
-            if text and not style.removed and style.sizes[0] >= css.SMALLEST:
-                self.page.gap(0)
+            gap = not style.removed and style.sizes[0] >= css.SMALLEST
+            if text and gap:
+                page.gap(0)
+            if text.strip() or not gap or len(text) > 1:
+                page.intrude(_HIDDEN, in_line=not text.strip())
             return
+        line = page.line
+        if _RAISED.fullmatch(line + text, len(line)):
+            doubts -= {css.RAISED}
+        if _BULLET.fullmatch(line + text):
+            doubts -= {css.TYPEFACE}
+        doubt = min(doubts, default="")
         if style.turned and not (_RIGHT_TO_LEFT if style.right_to_left else _LATIN).search(text):
             doubt = "direction"
         elif style.right_to_left:
             doubt = doubt or _TURNED_PAGE
-        if self._conditions and not _LIST_MARKER.fullmatch(text):
+        if self._conditions and not (self._is_in_marker() and _LIST_MARKER.fullmatch(line + text)):
             doubt = "a condition for Outlook"
-        start = self.page.length
-        self.page.write(text, keep_lines=style.keeps_lines, generated=generated)
+        start = page.length
+        page.write(text, keep_lines=style.keeps_lines, generated=generated)
         if style.struck:
-            self.page.span(Kind.STRUCK, start)
-        if doubt and not _STYLE_PROOF.fullmatch(text):
-            self.page.span(Kind.DOUBTFUL, start, doubt)
+            page.span(Kind.STRUCK, start)
+        if doubt and text.strip():
+            page.span(Kind.DOUBTFUL, start, doubt)
+        elif doubt and line.strip():
+            page.intrude(doubt, in_line=True)
+
+    def _is_in_marker(self) -> bool:
+        """Outlook draws its own marker in the place of this one."""
+        return all(condition.strip() == "!supportLists" for condition in self._conditions)
 
     def _comment(self, comment: str) -> None:
         """Outlook obeys conditions in comments: it shows some comments, and hides some text."""
@@ -246,6 +305,11 @@ class _Walk:
             self._conditions.append(condition[2])
         elif shown := _NOT_SHOWN.sub("", condition[3]).strip():
             self.page.point(Kind.HIDDEN, shown)
+            self.page.intrude(_HIDDEN)
+
+
+def _has_content(node: LexborNode) -> bool:
+    return any(child.tag != "br" for child in node.iter()) or bool(node.text().strip())
 
 
 def _follows_a_row(node: LexborNode) -> bool:

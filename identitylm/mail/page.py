@@ -6,6 +6,7 @@ from identitylm.mail.view import Kind, Mark, View
 
 _COLLAPSING = re.compile(r"[ \t\n\r\f]+")
 _WIDE_GAP = re.compile(r"(?<![^\S\n])[^\S\n]{120,}+\S")
+_LINE_KEPT = 40
 
 
 class Page:
@@ -20,6 +21,14 @@ class Page:
         self._breaks = 0
         self._space = False
         self._word_starts: dict[int, int] = {}
+        self._intruder = self._intruder_in_line = ""
+        self._spill: tuple[int, str] | None = None
+        self._line = ""
+
+    @property
+    def line(self) -> str:
+        """The last few characters of the line that the next word would join."""
+        return "" if self._breaks else self._line + " " * (self._space and bool(self._line))
 
     def gap(self, breaks: int | None) -> None:
         """Ask for a space (0), a new line (1) or a new paragraph (2)."""
@@ -52,12 +61,24 @@ class Page:
         """Mark the words that were written since the page had the length `start`."""
         self._marks.append(Mark(kind, self._word_starts.get(start, start), self.length, detail))
 
+    def intrude(self, detail: str, *, in_line: bool = False) -> None:
+        """Something that is not in the view may show here. Signed words must not run across it."""
+        if in_line:
+            self._intruder_in_line = detail
+        else:
+            self._intruder = detail
+
+    def spill(self, detail: str) -> None:
+        """Something may be drawn over whatever follows."""
+        self._spill = self._spill or (self.length, detail)
+
     def view(self) -> View:
         text = "".join(self._parts)
         pushed = (
             Mark(Kind.DOUBTFUL, *gap.span(), "a very wide gap") for gap in _WIDE_GAP.finditer(text)
         )
-        return View(text, (*self._marks, *pushed))
+        spilt = [Mark(Kind.DOUBTFUL, at, len(text), why) for at, why in filter(None, [self._spill])]
+        return View(text, (*self._marks, *pushed, *spilt))
 
     def _put(self, words: str, generated: bool) -> None:
         lead = "\n" * self._breaks if self.length else ""
@@ -66,6 +87,11 @@ class Page:
         elif self._space:
             lead = " "
         start = self._word_starts[self.length] = self.length + len(lead)
+        intruder = self._intruder or ("" if self._breaks else self._intruder_in_line)
+        if intruder and self.length:
+            self._marks.append(Mark(Kind.DOUBTFUL, self.length, start + (not lead), intruder))
+        self._intruder = self._intruder_in_line = ""
+        self._line = (self.line + words)[-_LINE_KEPT:]
         self._parts += [lead, words]
         self.length, self._breaks = start + len(words), 0
         if not generated:
