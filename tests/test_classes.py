@@ -122,3 +122,10 @@ def test_offsets_lead_from_each_word_of_the_normal_form_to_the_text(text):
 def test_a_slot_keeps_its_place_before_marks_that_fold(text, slot):
     start, end = map(Offsets(text).raw, list(classes.spans(Carrier(text).sentences[0]))[-1])
     assert text[start:end] == slot
+
+
+def test_a_choice_that_would_move_the_end_of_its_sentence_is_not_stable():
+    standard = classes.standard()
+    for ending, stable in ((" now.", True), (".", False)):
+        (sentence,) = standard.sentences("Troops serve in Iraq and Afghanistan" + ending)
+        assert standard.is_stable(sentence, {sentence.slots[-1]: 1}) is stable

@@ -179,8 +179,14 @@ class Classes:
 
     def is_stable(self, sentence: Sentence, choices: Mapping[Slot, int]) -> bool:
         """Tell whether the sentence keeps its canonical form, and reads back as these choices."""
-        keys = self.reworded(sentence, choices)
-        again = self.sentence("".join(pieces(keys, capital=sentence.capital)))
+        old, new = (
+            "".join(pieces(keys, capital=sentence.capital))
+            for keys in (sentence.keys, self.reworded(sentence, choices))
+        )
+        # Another last word can make the full stop an abbreviation's.
+        if self._is_short(old, old.rfind(".")) != self._is_short(new, new.rfind(".")):
+            return False
+        again = self.sentence(new)
         return again.canonical() == sentence.canonical() and all(
             new.choice == choices.get(old, old.choice)
             for old, new in zip(sentence.slots, again.slots, strict=True)
