@@ -11,7 +11,7 @@ from identitylm.verdicts import Finding, Match, Reason
 
 # Slots are slow to read, so only the likeliest ranges of a long text are tried for them.
 _MOST_TRIES = 16
-BUDGET = 4_000_000
+BUDGET = 1_000_000
 """No new try starts after this many characters, which count once for each key."""
 
 

@@ -126,6 +126,6 @@ def test_a_slot_keeps_its_place_before_marks_that_fold(text, slot):
 
 def test_a_choice_that_would_move_the_end_of_its_sentence_is_not_stable():
     standard = classes.standard()
-    for ending, stable in ((" now.", True), (".", False)):
+    for ending, stable in ((", too.", True), (".", False)):
         (sentence,) = standard.sentences("Troops serve in Iraq and Afghanistan" + ending)
-        assert standard.is_stable(sentence, {sentence.slots[-1]: 1}) is stable
+        assert standard.is_stable(sentence, {sentence.slots[0]: 1}) is stable

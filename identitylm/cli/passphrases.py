@@ -26,13 +26,15 @@ def get(prompt: str = "Passphrase", variable: str = VARIABLE, *, twice: bool = F
     return typed
 
 
+def unlock_without_asking(home: Home) -> Identity:
+    return home.unlock(os.environ.get(VARIABLE))
+
+
 def unlock(home: Home) -> Identity:
-    if not is_typed():
-        return home.unlock(get())
     try:
-        return home.unlock()
+        return unlock_without_asking(home)
     except PassphraseError:
-        if not console.has_keyboard():
+        if not is_typed() or not console.has_keyboard():
             raise
     prompt = f"Passphrase for {home.public_key().address}"
     for _ in range(_TRIES - 1):

@@ -1,6 +1,7 @@
 """The `verify` command."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -105,7 +106,11 @@ class _Offline:
         self._verifier_for, self._home = verifier_for, Home()
         self._locked = self._home.has_key()
         self._refusal: PassphraseError | None = None
-        self._verifier = verifier_for(self._home)
+        me: Identity | Home = self._home
+        if self._locked:
+            with suppress(PassphraseError):
+                me, self._locked = passphrases.unlock_without_asking(self._home), False
+        self._verifier = verifier_for(me)
 
     def verify(self, message: Message, *, signer: PublicKey | str | None) -> Verdict:
         verdict = self._verifier.verify(message, signer=signer)
