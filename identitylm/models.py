@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from logging import ERROR
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -104,7 +105,7 @@ def _quietly(*, downloading: bool) -> Iterator[None]:
     from transformers.utils import logging
 
     hide, verbosity = logging.is_progress_bar_enabled() and not downloading, logging.get_verbosity()
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity(ERROR)
     if hide:
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
