@@ -3,7 +3,8 @@
 from PySide6.QtCore import QObject, Signal
 
 from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.ui.jobs import Latest, Progress
+from identitylm.desktop.ui.jobs import Latest
+from identitylm.progress import Progress
 
 UNKNOWN, NOT_INSTALLED, MISSING, DOWNLOADING, READY = range(5)
 

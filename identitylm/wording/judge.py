@@ -23,6 +23,12 @@ PARAPHRASER = "HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e90
 ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"
 MODELS = ((MODEL, REVISION), PARAPHRASER, ENTAILMENT)
 """All that signing may download. The last two are for rewrites."""
+VARIABLES = {
+    (MODEL, REVISION): "IDENTITYLM_MODEL",
+    PARAPHRASER: "IDENTITYLM_PARAPHRASER",
+    ENTAILMENT: "IDENTITYLM_ENTAILMENT",
+}
+"""Each can name a folder with a copy of its model."""
 # Two edits clash if together they lose this many nats more than they do apart.
 _CLASH = 1.5
 # An edit that costs the next token this many nats has broken its sentence. The rules let so few of
@@ -57,7 +63,7 @@ class Judge:
     """Loads the model from `folder` or IDENTITYLM_MODEL, and otherwise from Hugging Face."""
 
     def __init__(self, folder: str | None = None, device: str | None = None) -> None:
-        source, self._device = _source((MODEL, REVISION), "IDENTITYLM_MODEL", folder), device
+        source, self._device = _source((MODEL, REVISION), folder), device
         with needing_extra("editing words"):
             from identitylm.wording.scorer import Scorer
         self.scorer = Scorer(*source, device)
@@ -69,8 +75,8 @@ class Judge:
         from identitylm.wording.rewriting.paraphraser import Paraphraser
         from identitylm.wording.rewriting.rewriter import Rewriter
 
-        paraphraser = Paraphraser(*_source(PARAPHRASER, "IDENTITYLM_PARAPHRASER"), self._device)
-        entailment = Entailment(*_source(ENTAILMENT, "IDENTITYLM_ENTAILMENT"), self._device)
+        paraphraser = Paraphraser(*_source(PARAPHRASER), self._device)
+        entailment = Entailment(*_source(ENTAILMENT), self._device)
         return Rewriter(self, paraphraser, entailment)
 
     def risks(self, text: str, edits: Sequence[Edit], weights: Weights) -> list[float]:
@@ -88,10 +94,9 @@ class Judge:
         return [gain[joined[a, b]] > gain[a] + gain[b] - _CLASH for a, b in pairs]
 
 
-def _source(
-    pinned: tuple[str, str], variable: str, folder: str | None = None
-) -> tuple[str, str | None]:
+def _source(pinned: tuple[str, str], folder: str | None = None) -> tuple[str, str | None]:
     """Return a model's name and revision, or the folder that the user has put it in."""
+    variable = VARIABLES[pinned]
     folder = folder or os.environ.get(variable)
     if folder and not os.path.isdir(folder):  # noqa: PTH112 (Path raises on odd names)
         raise ModelError(

@@ -11,8 +11,9 @@ from identitylm.desktop.core.keychain import Keychain
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.signer import ENGINE, Offer, Signer, portable
 from identitylm.desktop.core.store import DIRECTORY, PERSON, Letter
-from identitylm.desktop.core.worker import Here, Progress
+from identitylm.desktop.core.worker import Here
 from identitylm.mail import covers
+from identitylm.progress import Progress
 from identitylm.text.display import one_line
 from identitylm.wording import code
 

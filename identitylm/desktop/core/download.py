@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.worker import Progress
-from identitylm.wording.judge import ENTAILMENT, MODELS, PARAPHRASER
+from identitylm.progress import Progress
+from identitylm.wording.judge import ENTAILMENT, MODELS, PARAPHRASER, VARIABLES
 
 Models = Sequence[tuple[str, str]]
 # All that identitylm.models reads. A repository often holds its weights in other formats too.
@@ -43,8 +43,7 @@ def is_ready() -> bool:
 
 def can_rewrite() -> bool:
     """Rewrites take two more models, each of which may be in a folder that the user names."""
-    variables = {PARAPHRASER: "IDENTITYLM_PARAPHRASER", ENTAILMENT: "IDENTITYLM_ENTAILMENT"}
-    return not missing([model for model, name in variables.items() if not os.environ.get(name)])
+    return not missing([m for m in (PARAPHRASER, ENTAILMENT) if not os.environ.get(VARIABLES[m])])
 
 
 class Downloader:

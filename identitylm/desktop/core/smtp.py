@@ -10,7 +10,7 @@ import keyring
 
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.store import Account
-from identitylm.desktop.core.worker import Progress
+from identitylm.progress import Progress
 from identitylm.text.display import one_line
 
 _SERVICE = "IdentityLM mail"

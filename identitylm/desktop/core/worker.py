@@ -14,12 +14,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from identitylm.desktop.core.problems import Cancelled, Problem, as_problem
+from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
 
-Progress = Callable[[str, float], None]
 S = TypeVar("S")
 R = TypeVar("R")
 P = ParamSpec("P")

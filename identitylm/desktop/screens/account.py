@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QComboBox
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.store import Account
 from identitylm.desktop.ui.form import Form
-from identitylm.desktop.ui.jobs import Progress
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Field, labelled, row
+from identitylm.progress import Progress
 
 _PORTS = ("587", "465")
 

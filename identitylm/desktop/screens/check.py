@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QCompleter, QPlainTextEdit
 from identitylm.desktop.screens.write import MESSAGE_KINDS
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.editor import dropped_files
-from identitylm.desktop.ui.jobs import Progress, Work
+from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.tray import Tray
 from identitylm.desktop.ui.widgets import Button, Field, Label, column, labelled, scaled
+from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from identitylm import Message

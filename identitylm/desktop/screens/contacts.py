@@ -6,11 +6,11 @@ from identitylm.desktop.core.problems import Problem, as_problem, reworded, sent
 from identitylm.desktop.screens import fingerprints
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.form import Form, confirm
-from identitylm.desktop.ui.jobs import Progress
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.table import Table
 from identitylm.desktop.ui.widgets import Button
 from identitylm.errors import UntrustedError
+from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from identitylm import PublicKey

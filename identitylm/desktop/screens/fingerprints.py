@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QPlainTextEdit
 
 from identitylm.desktop.ui.form import Form
-from identitylm.desktop.ui.jobs import Progress, Work
+from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Button, Label, card
+from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from identitylm import PublicKey

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 from identitylm.desktop.core.store import DIRECTORY
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.form import confirm
-from identitylm.desktop.ui.jobs import Latest, Progress
+from identitylm.desktop.ui.jobs import Latest
 from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.table import Table, local_time
 from identitylm.desktop.ui.widgets import Button, Field, Label, box, choice, counted, shortcut
+from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from identitylm import Message

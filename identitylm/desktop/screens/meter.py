@@ -6,8 +6,9 @@ from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.store import OFFLINE, Letter
 from identitylm.desktop.model import NOT_INSTALLED, READY, UNKNOWN
 from identitylm.desktop.session import Session
-from identitylm.desktop.ui.jobs import Latest, Progress
+from identitylm.desktop.ui.jobs import Latest
 from identitylm.desktop.ui.widgets import STRETCH, Bar, Label, column, row
+from identitylm.progress import Progress
 
 _CODE = "A line with a code is added at the end, and carries the signature."
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.ui.form import Form
-from identitylm.desktop.ui.jobs import Progress
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.widgets import Action, Button, Field, Label, row
+from identitylm.progress import Progress
 
 REMEMBER = "Remember it in this computer’s keyring, if there is one"
 _SHORTEST = 10

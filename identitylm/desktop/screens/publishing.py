@@ -9,9 +9,9 @@ from pathlib import Path
 from PySide6.QtGui import QTextDocument
 
 from identitylm.desktop.ui.form import Form
-from identitylm.desktop.ui.jobs import Progress
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.widgets import STRETCH, Action, Button, Field, Label, card, labelled, row
+from identitylm.progress import Progress
 
 _ABOUT_CODE = (
     "If your key is ever lost or stolen, this code stops it and lets you publish a new one. "

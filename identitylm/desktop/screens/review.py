@@ -12,7 +12,6 @@ from identitylm.desktop.core.store import Letter
 from identitylm.desktop.screens.write import WritePage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
-from identitylm.desktop.ui.jobs import Progress
 from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import (
@@ -25,6 +24,7 @@ from identitylm.desktop.ui.widgets import (
     row,
     shortcut,
 )
+from identitylm.progress import Progress
 from identitylm.text.display import one_line
 
 if TYPE_CHECKING:

@@ -21,11 +21,12 @@ from identitylm.desktop.screens.review import FRAGILE, UNFORMATTED
 from identitylm.desktop.screens.write import WritePage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
-from identitylm.desktop.ui.jobs import Job, Progress
+from identitylm.desktop.ui.jobs import Job
 from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Button, Field, Label, column, row
 from identitylm.errors import IdentityLMError
+from identitylm.progress import Progress
 
 _FIELDS = {"to": "To", "cc": "Cc", "bcc": "Bcc", "subject": "Subject"}
 

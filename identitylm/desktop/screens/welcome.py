@@ -8,7 +8,6 @@ from identitylm.desktop.screens import passphrases, publishing
 from identitylm.desktop.screens.download import set_downloading
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.form import Form
-from identitylm.desktop.ui.jobs import Progress
 from identitylm.desktop.ui.panel import Host, Panel
 from identitylm.desktop.ui.widgets import (
     STRETCH,
@@ -21,6 +20,7 @@ from identitylm.desktop.ui.widgets import (
     row,
     scrolling,
 )
+from identitylm.progress import Progress
 
 _ABOUT = "Sign an email by its wording, so that the words themselves prove that you wrote them."
 

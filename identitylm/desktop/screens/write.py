@@ -11,11 +11,11 @@ from identitylm.desktop.screens.audience import Audience
 from identitylm.desktop.screens.meter import Meter
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.editor import Editor
-from identitylm.desktop.ui.jobs import Progress
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.tray import Tray
 from identitylm.desktop.ui.widgets import STRETCH, Action, Button, Label, column, row, scrolling
 from identitylm.errors import IdentityLMError
+from identitylm.progress import Progress
 
 _SUFFIXES = (".eml", ".txt", ".html", ".htm")
 MESSAGE_KINDS = f"Messages (*{' *'.join(_SUFFIXES)})"

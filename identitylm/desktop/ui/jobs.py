@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Qt, Signal, Slot
 from shiboken6 import isValid
 
 from identitylm.desktop.core.problems import Cancelled, Problem, as_problem
+from identitylm.progress import Progress
 
 T = TypeVar("T")
-Progress = Callable[[str, float], None]
 Work = Callable[[Progress], T]
 
 

@@ -46,9 +46,7 @@ def objection(keys: Sequence[str], first: int, last: int, words: Sequence[str]) 
     if _tenses(gone) != _tenses(come):
         return "tense"
     lost, gained = ([word for word in side if word not in lists["glue"]] for side in (gone, come))
-    if len(lost) != len(gained) or len(lost) > 1 or "," in changed:
-        return "substance"
-    if not changed:
+    if not changed or len(lost) != len(gained) or len(lost) > 1 or "," in changed:
         return "substance"
     if any(a != b and a.rstrip("s") == b.rstrip("s") for a in lost for b in gained):
         return "number"

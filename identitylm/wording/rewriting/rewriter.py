@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 from identitylm.text.edits import apply
@@ -42,7 +42,7 @@ class Rewriter:
         ]
 
     def evidence(self, reading: Reading, offered: Sequence[Offer]) -> list[dict[str, float]]:
-        text, counts = reading.text, Counter(map(_stem, split_words(reading.text)))
+        text, counts = reading.text, _stem_counts(reading)
         edits = [offer.candidate.edit for offer in offered]
         pairs = [_both_wordings(text, offer) for offer in offered]
         forward = self._entailment.infer(pairs)
@@ -92,6 +92,12 @@ def _of_words(offer: Offer, counts: Counter[str]) -> dict[str, float]:
         "repeated": any(counts[stem] > 1 for stem in lost),
         "in use": any(counts[stem] for stem in gained),
     }
+
+
+@lru_cache(maxsize=1)
+def _stem_counts(reading: Reading) -> Counter[str]:
+    """Each few sentences of a text need the counts of all of it."""
+    return Counter(map(_stem, split_words(reading.text)))
 
 
 def _role(key: str) -> str:
