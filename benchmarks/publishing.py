@@ -15,4 +15,5 @@ def publish(server: Server, home: Home, identity: Identity) -> Directory:
     (owner := Owner(directory, identity)).publish()
     (mail,) = (server.folder / "outbox").iterdir()
     owner.confirm(re.findall(r"code is (\w+)", mail.read_text())[0])
+    owner.configure(check_wording=True)  # So that checks by wording can be timed too.
     return directory

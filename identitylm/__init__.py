@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from identitylm.errors import (
+        ChoiceError,
         ConflictError,
         DamagedKeyError,
         DirectoryError,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Capacity",
+    "ChoiceError",
     "ConflictError",
     "DamagedKeyError",
     "DirectoryError",

@@ -45,6 +45,10 @@ class NoRoomError(IdentityLMError):
         self.missing_bits = missing_bits
 
 
+class ChoiceError(InputError):
+    """What was asked cannot be undone, and could be meant in more than one way."""
+
+
 class DirectoryError(IdentityLMError):
     """A directory did not do what was asked."""
 
@@ -55,6 +59,14 @@ class NotAllowedError(DirectoryError):
 
 class UnreachableError(DirectoryError):
     """The directory is out of reach, or busy. The same call may work later."""
+
+
+class BusyError(UnreachableError):
+    """The directory did nothing, because a limit is reached for `retry_after` seconds."""
+
+    def __init__(self, message: str, hint: str = "", retry_after: int = 0) -> None:
+        super().__init__(message, hint)
+        self.retry_after = retry_after
 
 
 class UntrustedError(DirectoryError):

@@ -48,7 +48,9 @@ def examine(
     span = found.start, found.end
     # 2. Anyone can write above a genuine mail.
     if found.quoted:
-        return Match((Finding(Reason.ONLY_QUOTED, span=span), *_around(view, *span)), tries)
+        return Match(
+            (Finding(Reason.ONLY_QUOTED, span=span), *_around(view, *span)), tries, valid=True
+        )
     # 3. Report all else that this view holds, and whatever changes the look of the signed words.
     findings = [*_around(view, *span), *_of_marks(view, *span)]
     findings += [Finding(Reason.LINK_UNWRAPPED)] * found.unwrapped
@@ -57,7 +59,7 @@ def examine(
         findings += _of_twin(view, found, other)
     # 5. Files are covered only by a signed line.
     findings += _of_files(found.text, message.attachments, files)
-    return Match(tuple(dict.fromkeys(findings)), tries, span, found.text)
+    return Match(tuple(dict.fromkeys(findings)), tries, span, found.text, valid=True)
 
 
 def _search(text: str, is_signed: Callable[[str], bool]) -> tuple[Attempt | None, int]:

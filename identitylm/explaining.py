@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from identitylm.text.display import as_signed, one_line
-from identitylm.verdicts import OUTCOMES, PASSED, Finding, Reason, Status, Verdict
+from identitylm.verdicts import MATCHED, OUTCOMES, PASSED, Finding, Reason, Status, Verdict
 
 _HEADLINES = {
     Status.SIGNED: "{} wrote every word of this message{for_you}.",
     Status.EQUIVALENT: "{} wrote this message, apart from small swaps that anyone could make.",
+    Status.CAUTION: "The signature of {} matched, but there is a reason not to act on this.",
     Status.PARTIAL: "{} wrote part of this message. Anyone could have added the rest.",
     Status.QUOTED: "Nothing shows that {} sent this. It only quotes or forwards their words.",
     Status.UNSIGNED: "No signature from {}{to_you} matched this message.",
@@ -20,6 +21,8 @@ _HEADLINES = {
 _ADVICE = {
     Status.SIGNED: "",
     Status.EQUIVALENT: "",
+    Status.CAUTION: "Before you act on it, call the person whom you take it to be from, on a "
+    "number that you already know.",
     Status.PARTIAL: "Rely on the signed words alone. Ask {} by phone before you act on the rest.",
     Status.QUOTED: "Do not act on it as a message from {}. If you pasted it, paste only their own "
     "words, from the mail that they sent you.",
@@ -32,8 +35,8 @@ _FINDINGS = {
     Reason.NO_KEY: "You have no key for them. Run `identitylm import` on the output of their "
     "`identitylm export`, or check with --directory.",
     Reason.NOT_PUBLISHED: "This directory has no key for that address.",
-    Reason.NOT_REGISTERED: "It is not among the texts that they registered, and they have asked "
-    "that no others be checked.",
+    Reason.NOT_REGISTERED: "It is not among the texts that they registered. It may be changed, cut "
+    "short, not signed, or signed with another context.",
     Reason.KEY_PENDING: "It was signed with a new key, which must wait until {detail}.",
     Reason.DIRECTORY_BUSY: "Too many checks have failed today. Try again in {detail}.",
     Reason.UNREACHABLE: "No answer: {text}",
@@ -45,7 +48,20 @@ _FINDINGS = {
     Reason.KEY_RETIRED: "The key that signed it has been retired since.",
     Reason.KEY_ENDED_LATER: "The key is now {detail}, but this text was registered before that.",
     Reason.MAILBOX_ONLY: "Take care: this key goes back to one that was added through the mailbox "
-    "alone, and not by an earlier key. Whoever could read that mailbox could have added it.",
+    "alone, and not by an earlier key. Whoever could read that mailbox could have added it. "
+    "Compare its fingerprint with its owner: {detail}",
+    Reason.MAYBE_STOLEN: "Take care: the key was revoked on {detail}, within a week of this "
+    "message. Its owner did not say since when a thief may have had it.",
+    Reason.LOOK_ALIKE: "Take care: {text} looks like {detail}, whom you know, but is another "
+    "address.",
+    Reason.NEW_SIGNER: "This is the first message that you have checked from this address. It "
+    "has been in the directory since {detail}.",
+    Reason.CONTACT_STALE: "Your copy of their key dates from {detail}. If they have revoked it "
+    "since, this check cannot know. Run `identitylm refresh`, or ask them.",
+    Reason.KEY_MAY_HAVE_CHANGED: "They may have changed keys since your copy of {detail}. Run "
+    "`identitylm refresh`, or ask them for their present key.",
+    Reason.NOT_REMEMBERED: "The key folder cannot be written, so what this check learnt is not "
+    "kept. A later change of their keys may go unnoticed.",
     Reason.NOTICE: 'Their public notice says: "{text}"',
     Reason.NO_MATCH: "It may be changed, cut short, not signed, or signed for another reader, "
     "context or strength.",
@@ -76,13 +92,14 @@ LIMITS = (
 )
 SHOWN_IN_FULL = (Reason.UNCOVERED_TEXT, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
 _FLAGS = {"amount": "an amount of money", "account": "an account number", "link": "a link"}
+_UNMATCHED = {Reason.NO_MATCH, Reason.NOT_REGISTERED}
 _MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 20, 40, 1000
 
 
 def headline(verdict: Verdict) -> str:
     reasons = {finding.reason for finding in verdict.findings}
     template = _HEADLINES[verdict.status]
-    if verdict.status is Status.UNSIGNED and Reason.NO_MATCH not in reasons:
+    if verdict.status is Status.UNSIGNED and not reasons & _UNMATCHED:
         template = "What this message shows may not be what {} signed."
     elif verdict.status is Status.PARTIAL and not reasons & {Reason.UNCOVERED_TEXT, Reason.IMAGE}:
         template = "{} wrote the words that you see, but not all of this message is signed."
@@ -108,6 +125,8 @@ def flagged(flags: tuple[str, ...]) -> str:
 
 
 def describe(finding: Finding) -> str:
+    if finding.reason is Reason.SENDER_MISMATCH and not finding.text:
+        return "Take care: the mail has no single From address."
     flags = flagged(finding.flags)
     return _FINDINGS.get(finding.reason, "").format(
         text=_cut(one_line(finding.text)),
@@ -129,7 +148,7 @@ def explain(verdict: Verdict, *, brief: bool = False, full: bool = False) -> str
         if finding.reason not in OUTCOMES[Status.PARTIAL]
     )
     lines += [f"  {line}" for line in dict.fromkeys(others) if line][:_MOST_FINDINGS]
-    if verdict.status is Status.PARTIAL:
+    if verdict.status in MATCHED and uncovered:
         lines += ["", "NOT SIGNED:"][brief:]
         for finding in uncovered[:_MOST_FINDINGS]:
             lines.append(f"  {describe(finding)}")

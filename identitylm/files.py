@@ -1,6 +1,8 @@
 """Reading users' files, and writing so that no file is lost or left half written."""
 
+import glob
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -65,16 +67,26 @@ def replace(path: Path, data: bytes) -> None:
         staged.replace(path)
 
 
+def leftovers(path: Path) -> list[Path]:
+    """Return the unfinished copies of a file: of a writer that was killed, or is still at work."""
+    return list(path.parent.glob(f"{glob.escape(_prefix(path))}????????.tmp"))
+
+
+def _prefix(path: Path) -> str:
+    # A name has at most 255 bytes.
+    return f".{path.name[:50]}."
+
+
 @contextmanager
 def _staged(path: Path, data: bytes) -> Iterator[Path]:
     with reporting("write", path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=_prefix(path), suffix=".tmp")
         try:
             with os.fdopen(descriptor, "wb") as stream:
                 stream.write(data)
                 stream.flush()
-                os.fsync(descriptor)
+                _flush(descriptor)
             yield Path(name)
         finally:
             Path(name).unlink(missing_ok=True)
@@ -82,6 +94,16 @@ def _staged(path: Path, data: bytes) -> Iterator[Path]:
         with suppress(OSError):
             folder = os.open(path.parent, os.O_RDONLY)
             try:
-                os.fsync(folder)
+                _flush(folder)
             finally:
                 os.close(folder)
+
+
+def _flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There fsync stops at the drive's cache. Network disks do not know this call.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

@@ -1,13 +1,16 @@
-"""Whom a message is checked against, and where its headers say otherwise."""
+"""Whom a message is checked against, and whether that is who the reader will take it for."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from identitylm.errors import InputError
 from identitylm.keys.bundle import PublicKey
+from identitylm.keys.contacts import Contacts, trusted_name
+from identitylm.keys.look_alikes import imitated, skeleton
 from identitylm.keys.names import parse_address
 from identitylm.mail.message import Message
-from identitylm.verdicts import Finding, Reason
+from identitylm.verdicts import Finding, Reason, Verdict
 
 _ADDRESS_IN_NAME = re.compile(r"[\w.+-]{1,64}@[\w.-]*\w")
 
@@ -23,15 +26,54 @@ def expected(message: Message, signer: str | None) -> str:
     return _lower(message.sender.address)
 
 
-def by_name(contacts: Iterable[PublicKey]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for key in contacts:
-        found.setdefault(_name_key(key.name), []).append(key.address)
-    return found
+class Acquaintances:
+    """The people whom one reader knows: themselves, their contacts, and the signers they met."""
+
+    def __init__(self, contacts: Contacts, own_address: str) -> None:
+        self._contacts, self._own = contacts, own_address
+        self._imitations: dict[str, str | None] = {}
+
+    def of_headers(self, message: Message, signer: str) -> list[Finding]:
+        return list(of_headers(message, signer, self._by_name)) if message.form == "eml" else []
+
+    def of_address(self, verdict: Verdict) -> list[Finding]:
+        """One who has been met or confirmed is known in their own right."""
+        address, contacts = verdict.address, self._contacts
+        if address not in self._imitations:
+            known = address == self._own or contacts.has_met(address)
+            self._imitations[address] = None if known else imitated(address, self._known)
+        if not (other := self._imitations[address]):
+            return []
+        if verdict.signer and contacts.is_confirmed(verdict.signer):
+            return []
+        return [Finding(Reason.LOOK_ALIKE, ascii(address)[1:-1], detail=other)]
+
+    def is_new(self, address: str) -> bool:
+        known = address == self._own or self._contacts.has_met(address)
+        return not known and address not in self._known
+
+    def meet(self, key: PublicKey) -> None:
+        if self.is_new(key.address):
+            name = trusted_name(key.name)
+            self._by_name.setdefault(_name_key(name), []).append(key.address)
+            self._known[key.address] = name
+            self._imitations.clear()
+            self._contacts.meet(key)
+
+    @cached_property
+    def _known(self) -> dict[str, str]:
+        return self._contacts.known() | ({self._own: ""} if self._own else {})
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for address, name in self._known.items():
+            found.setdefault(_name_key(name), []).append(address)
+        return found
 
 
-def findings(message: Message, signer: str, known: Mapping[str, list[str]]) -> Iterator[Finding]:
-    """`known` is from `by_name`."""
+def of_headers(message: Message, signer: str, known: Mapping[str, list[str]]) -> Iterator[Finding]:
+    """`known` has the addresses that go by each name."""
     if message.form != "eml":
         return
     sender = message.sender
@@ -56,5 +98,5 @@ def _lower(address: str) -> str:
 
 
 def _name_key(name: str) -> str:
-    """Match "Lee, Sam" with "Sam Lee"."""
-    return " ".join(sorted(re.findall(r"\w+", name.casefold())))
+    """Match "Lee, Sam" with "Sam Lee", and with the same in look-alike letters."""
+    return " ".join(sorted(re.findall(r"\w+", skeleton(name.replace("-", " ")))))

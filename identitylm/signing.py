@@ -1,14 +1,16 @@
 """Signing: text -> protected spans -> wordings with costs -> search -> review -> verify."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, get_args
 
+from identitylm import senders
 from identitylm.errors import ConflictError, IdentityLMError, InputError
 from identitylm.examining import examine
+from identitylm.explaining import describe
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
 from identitylm.mail.message import Message
@@ -29,6 +31,14 @@ from identitylm.wording.room import Room
 from identitylm.wording.swaps import Swaps
 
 
+class Registrar(Protocol):
+    """A directory's part in signing."""
+
+    def admit(self, register: bool | None) -> list[str]: ...
+
+    def release(self, text: str, context: str, register: bool | None) -> tuple[bool, str]: ...
+
+
 class Addressee(Protocol):
     """A `Directory`."""
 
@@ -36,6 +46,8 @@ class Addressee(Protocol):
 
     @property
     def key(self) -> PublicKey: ...
+
+    def registrar(self, identity: Identity) -> Registrar: ...
 
 
 Audience = PublicKey | Addressee | Public
@@ -50,6 +62,9 @@ class Signed:
     padding: str
     level: int
     notes: tuple[str, ...]
+    registered: bool = False
+    unconfirmed: str = ""
+    """Why the directory could not say that readers can check it, if it could not."""
 
     @property
     def text(self) -> str:
@@ -83,6 +98,7 @@ class Draft:
         context: str = "",
         cover: Iterable[str | Path] = (),
         paraphrase: bool = False,
+        register: bool | None = None,
         judge: Judge | None = None,
         progress: Progress = quiet,
     ) -> None:
@@ -90,10 +106,22 @@ class Draft:
             raise InputError(f"there is no padding {pad!r}", "choose auto, none or code")
         self._outgoing = outgoing = Outgoing(draft, cover)
         job = Job(outgoing, pad, _phrases(keep), paraphrase, progress, judge)
+        self._register, self._context = register, context
+        self._registrar = None if isinstance(to, PublicKey | Public) else to.registrar(signer)
+        if self._registrar:
+            job.notes += self._registrar.admit(register)
+        elif register is not None:
+            raise InputError("only a directory registers texts", "leave out --no-register")
+        elif signer.contacts.state(signer.public) == "revoked":
+            raise InputError(
+                "your key is revoked, so readers would be told not to trust this",
+                "make a new key in a new key folder",
+            )
         self._signer = _signer(job, signer, to, level, context)
         self._proposal: Proposal | None = None
         absent = (phrase for phrase in job.keep if not find_phrase(outgoing.text, phrase))
         job.notes += outgoing.warnings()
+        job.notes += _of_envelope(outgoing.message, signer.key.address)
         job.notes += (f"The phrase to keep, {phrase!r}, is not in the text." for phrase in absent)
         self.notes = job.notes
         """What the writer should know, in sentences."""
@@ -112,7 +140,7 @@ class Draft:
         self._proposal = None
 
     def release(self) -> Signed:
-        """Verify the last proposal, enter it in the journal, and return the signed text."""
+        """Verify the last proposal, enter it in the journal and the directory, and return it."""
         proposal, signer = self._current(), self._signer
         message = self._outgoing.write(proposal.changes)
         words = normal_form(self._outgoing.signed_words(proposal.changes))
@@ -124,10 +152,12 @@ class Draft:
                 "this is a fault in IdentityLM; --pad code may avoid it",
             )
         signer.record(found.text)
-        notes = tuple(self.notes)
-        return Signed(
-            message, proposal.edits, proposal.added, proposal.padding, signer.level, notes
-        )
+        edits, added, notes = proposal.edits, proposal.added, tuple(self.notes)
+        signed = Signed(message, edits, added, proposal.padding, signer.level, notes)
+        if not self._registrar:
+            return signed
+        registered, doubt = self._registrar.release(found.text, self._context, self._register)
+        return replace(signed, registered=registered, unconfirmed=doubt)
 
     def _current(self) -> Proposal:
         if self._proposal is None:
@@ -147,6 +177,13 @@ def _signer(job: Job, signer: Identity, to: Audience, level: int | None, context
     return AddressedSigner(job, signer, to if isinstance(to, PublicKey) else to.key, level, context)
 
 
+def _of_envelope(message: Message, address: str) -> Iterator[str]:
+    """A draft with no From address gets one from the mail program."""
+    for finding in senders.of_headers(message, address, {}):
+        if finding.text:
+            yield f"Its headers will keep it from passing. {describe(finding)}"
+
+
 def _least_level(to: PublicKey | Addressee | None) -> int:
     return addressed.DEFAULT_LEVEL if to is None or isinstance(to, PublicKey) else to.level
 
@@ -162,6 +199,7 @@ def sign(
     context: str = "",
     cover: Iterable[str | Path] = (),
     paraphrase: bool = False,
+    register: bool | None = None,
     judge: Judge | None = None,
     review: Callable[[Proposal], Iterable[Edit]] = lambda proposal: (),
     progress: Progress = quiet,
@@ -169,7 +207,7 @@ def sign(
     """Sign for a contact, a directory or anyone. `review` returns the changes to reject."""
     work = Draft(
         draft, signer, to=to, pad=pad, keep=keep, level=level, context=context, cover=cover,
-        paraphrase=paraphrase, judge=judge, progress=progress,
+        paraphrase=paraphrase, register=register, judge=judge, progress=progress,
     )  # fmt: skip
     while True:
         if rejected := list(review(work.propose())):

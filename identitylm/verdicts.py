@@ -1,5 +1,6 @@
 """The outcome of a check, as data. `identitylm.explaining` puts it into words."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -11,6 +12,8 @@ class Status(StrEnum):
     """Every word that the reader sees is the signer's."""
     EQUIVALENT = "equivalent"
     """The same, except that anyone could have swapped the phrases in its slots for their like."""
+    CAUTION = "caution"
+    """The signature matched, and there is a named reason not to act on it."""
     PARTIAL = "partial"
     """The signed words are there, and so is something that no signature covers."""
     QUOTED = "quoted"
@@ -26,7 +29,6 @@ class Status(StrEnum):
 class Reason(StrEnum):
     NO_KEY = "no-key"
     NOT_PUBLISHED = "not-published"
-    NOT_REGISTERED = "not-registered"
     KEY_PENDING = "key-pending"
     DIRECTORY_BUSY = "directory-busy"
     UNREACHABLE = "directory-unreachable"
@@ -34,11 +36,19 @@ class Reason(StrEnum):
     WITHDRAWN = "withdrawn"
     KEY_ENDED = "key-ended"
     NO_MATCH = "no-match"
+    NOT_REGISTERED = "not-registered"
     PARTS_DISAGREE = "parts-disagree"
     WORDS_STRUCK_OUT = "words-struck-out"
     WORDS_RESTYLED = "words-restyled"
     COVER_DIFFERS = "cover-differs"
     ONLY_QUOTED = "only-quoted"
+
+    MAILBOX_ONLY = "mailbox-only"
+    MAYBE_STOLEN = "maybe-stolen"
+    LOOK_ALIKE = "look-alike"
+    SENDER_MISMATCH = "sender-mismatch"
+    NAME_MISMATCH = "name-mismatch"
+    REPLY_TO_MISMATCH = "reply-to-mismatch"
     UNCOVERED_TEXT = "uncovered-text"
     OTHER_PART_TEXT = "other-part-text"
     HIDDEN_TEXT = "hidden-text"
@@ -50,13 +60,13 @@ class Reason(StrEnum):
     PUBLIC_ONLY = "public-only"
     KEY_RETIRED = "key-retired"
     KEY_ENDED_LATER = "key-ended-later"
-    MAILBOX_ONLY = "mailbox-only"
+    NEW_SIGNER = "new-signer"
+    CONTACT_STALE = "contact-stale"
+    KEY_MAY_HAVE_CHANGED = "key-may-have-changed"
+    NOT_REMEMBERED = "not-remembered"
     NOTICE = "notice"
     COVER_MATCHES = "cover-matches"
     LINK_UNWRAPPED = "link-unwrapped"
-    SENDER_MISMATCH = "sender-mismatch"
-    NAME_MISMATCH = "name-mismatch"
-    REPLY_TO_MISMATCH = "reply-to-mismatch"
 
 
 # The first status here that any finding calls for is the verdict. Other reasons only inform.
@@ -64,7 +74,6 @@ OUTCOMES = {
     Status.UNKNOWN: {
         Reason.NO_KEY,
         Reason.NOT_PUBLISHED,
-        Reason.NOT_REGISTERED,
         Reason.KEY_PENDING,
         Reason.DIRECTORY_BUSY,
         Reason.UNREACHABLE,
@@ -74,12 +83,21 @@ OUTCOMES = {
     Status.REVOKED: {Reason.KEY_ENDED},
     Status.UNSIGNED: {
         Reason.NO_MATCH,
+        Reason.NOT_REGISTERED,
         Reason.PARTS_DISAGREE,
         Reason.WORDS_STRUCK_OUT,
         Reason.WORDS_RESTYLED,
         Reason.COVER_DIFFERS,
     },
     Status.QUOTED: {Reason.ONLY_QUOTED},
+    Status.CAUTION: {
+        Reason.MAILBOX_ONLY,
+        Reason.MAYBE_STOLEN,
+        Reason.LOOK_ALIKE,
+        Reason.SENDER_MISMATCH,
+        Reason.NAME_MISMATCH,
+        Reason.REPLY_TO_MISMATCH,
+    },
     Status.PARTIAL: {
         Reason.UNCOVERED_TEXT,
         Reason.OTHER_PART_TEXT,
@@ -92,6 +110,10 @@ OUTCOMES = {
     Status.EQUIVALENT: {Reason.SWAPPABLE},
 }
 PASSED = (Status.SIGNED, Status.EQUIVALENT)
+MATCHED = (*PASSED, Status.CAUTION, Status.PARTIAL)
+"""A verdict with one of these has signed words to show."""
+CONFIRMABLE = {Reason.MAILBOX_ONLY, Reason.LOOK_ALIKE}
+"""These end once the reader has compared the key's fingerprint with its owner."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +129,12 @@ class Finding:
     """Which of "amount", "account" and "link" its text has."""
 
 
+def _lowered(status: Status, findings: Iterable[Finding]) -> Status:
+    """Findings can make a status worse, and never better."""
+    reasons = {finding.reason for finding in findings}
+    return next((s for s in OUTCOMES if s is status or reasons & OUTCOMES[s]), status)
+
+
 @dataclass(frozen=True)
 class Match:
     """What came of looking for a signed text in a message."""
@@ -118,12 +146,13 @@ class Match:
     suite: str | None = None
     level: int | None = None
     slots: tuple[tuple[int, int], ...] = field(default=(), repr=False)
-    """The last three are for a public signature."""
+    """Those three are for a public signature."""
+    valid: bool = False
+    """A try's signature or receipt was found valid. Nothing passes without this."""
 
     @property
     def status(self) -> Status:
-        reasons = {finding.reason for finding in self.findings}
-        return next((status for status in OUTCOMES if reasons & OUTCOMES[status]), Status.SIGNED)
+        return _lowered(Status.SIGNED if self.valid else Status.UNSIGNED, self.findings)
 
 
 @dataclass(frozen=True)
@@ -137,7 +166,7 @@ class Verdict:
     findings: tuple[Finding, ...]
     signed_span: tuple[int, int] | None = None
     signed_text: str = field(default="", repr=False)
-    """Both are set only if the status is signed, equivalent or partial."""
+    """Both are set only if the status is signed, equivalent, caution or partial."""
     slots: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     """Where in `signed_text` anyone could have swapped a phrase. Some are empty."""
     suite: str | None = None
@@ -151,9 +180,16 @@ class Verdict:
     def of(cls, match: Match, address: str, signer: PublicKey | None, level: int) -> "Verdict":
         status, level = match.status, match.level or level
         made = cls(status, address, signer, level, match.tries, match.findings)
-        if status in (*PASSED, Status.PARTIAL):
+        if status in MATCHED:
             made = replace(made, signed_span=match.span, signed_text=match.text, slots=match.slots)
         return replace(made, suite=match.suite, for_anyone=True) if match.suite else made
+
+    def with_findings(self, findings: Sequence[Finding]) -> "Verdict":
+        """Put in what is known of the sender, which comes before what is known of the text."""
+        if not findings:
+            return self
+        status = _lowered(self.status, findings)
+        return replace(self, status=status, findings=(*findings, *self.findings))
 
     @property
     def odds(self) -> int | None:

@@ -1,6 +1,7 @@
 """Checking a message that was signed for oneself or for anyone, with no network."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -10,6 +11,7 @@ from identitylm import senders
 from identitylm.errors import IdentityLMError
 from identitylm.examining import examine
 from identitylm.keys.bundle import PublicKey
+from identitylm.keys.contacts import Contacts
 from identitylm.keys.home import Home, Identity
 from identitylm.keys.names import is_address
 from identitylm.mail import covers
@@ -17,14 +19,16 @@ from identitylm.mail.message import Message
 from identitylm.public_check import PublicCheck
 from identitylm.schemes import addressed
 from identitylm.schemes.overlapping import Overlapping
-from identitylm.verdicts import PASSED, Finding, Match, Reason, Verdict
+from identitylm.text.dates import date
+from identitylm.verdicts import MATCHED, PASSED, Finding, Match, Reason, Verdict
 
 _INACTIVE = {
     "retired": Finding(Reason.KEY_RETIRED, detail="retired"),
     "pending": Finding(Reason.KEY_PENDING, detail="its directory makes it active"),
 }
-_Signer = tuple[dict[PublicKey, str], list[tuple[PublicKey, addressed.Channel]]]
-"""The state of each of their keys, and the channels from those to one's own."""
+_STALE_SECONDS = 30 * 86400
+_Signer = tuple[dict[PublicKey, tuple[Finding, ...]], list[tuple[PublicKey, addressed.Channel]]]
+"""What is known of each of their keys, and the channels from those to one's own."""
 
 
 class Verifier:
@@ -74,10 +78,21 @@ class Verifier:
         who = signer if isinstance(signer, PublicKey) else senders.expected(message, signer)
         address = who if isinstance(who, str) else who.address
         key, match = self._match(message, who)
-        if message.form == "eml":
-            warnings = senders.findings(message, address, self._names)
-            match = replace(match, findings=(*warnings, *match.findings))
-        return Verdict.of(match, address, key, self._level)
+        verdict = Verdict.of(match, address, key, self._level)
+        findings = self._people.of_headers(message, address) if message.form == "eml" else []
+        # A reader who gives the key has said whom they mean, and has no copy that could be old.
+        if isinstance(who, str):
+            findings += self._people.of_address(verdict)
+            verdict = replace(verdict, findings=(*verdict.findings, *self._of_age(verdict)))
+        return verdict.with_findings(findings)
+
+    def _of_age(self, verdict: Verdict) -> Iterator[Finding]:
+        if not verdict.signer or not (since := self._recipient.contacts.fresh_at(verdict.address)):
+            return
+        if verdict.status in MATCHED and time.time() - since > _STALE_SECONDS:
+            yield Finding(Reason.CONTACT_STALE, detail=date(since))
+        elif any(finding.reason is Reason.NO_MATCH for finding in verdict.findings):
+            yield Finding(Reason.KEY_MAY_HAVE_CHANGED, detail=date(since))
 
     def _match(self, message: Message, who: PublicKey | str) -> tuple[PublicKey | None, Match]:
         if who not in self._signers:
@@ -95,9 +110,7 @@ class Verifier:
 
         match = publicly.qualified(examine(message, is_signed, self._files))
         key = publicly.found.key if publicly.found else next(iter(found or states))
-        notes = []
-        if (found or publicly.found) and (state := states[key]) != "active":
-            notes.append(_INACTIVE.get(state, Finding(Reason.KEY_ENDED, detail=state)))
+        notes = list(states[key]) if found or publicly.found else []
         if not channels and not publicly.found:
             notes.append(Finding(Reason.PUBLIC_ONLY))
         if notes or len(channels) > 1:
@@ -110,14 +123,21 @@ class Verifier:
         me = self._recipient
         keys = [who] if isinstance(who, PublicKey) else me.all_keys(who) if is_address(who) else []
         own_keys = (me.key, *me.other_keys) if isinstance(me, Identity) else ()
-        return {key: me.contacts.state(key) for key in keys}, [
+        return {key: tuple(_of_key(me.contacts, key)) for key in keys}, [
             (key, addressed.Channel.for_verifying(key, own, self._context))
             for key, own in product(keys, own_keys)
         ]
 
     @cached_property
-    def _names(self) -> dict[str, list[str]]:
-        return senders.by_name(self._recipient.contacts)
+    def _people(self) -> senders.Acquaintances:
+        return senders.Acquaintances(self._recipient.contacts, self._recipient.address())
+
+
+def _of_key(contacts: Contacts, key: PublicKey) -> Iterator[Finding]:
+    if (state := contacts.state(key)) != "active":
+        yield _INACTIVE.get(state, Finding(Reason.KEY_ENDED, detail=state))
+    if contacts.is_mailbox_only(key) and not contacts.is_confirmed(key):
+        yield Finding(Reason.MAILBOX_ONLY, detail=key.fingerprint)
 
 
 def verify(

@@ -120,14 +120,12 @@ class Changes:
         ):
             raise NotAllowedError("that is not the code", "it ends the subject of the latest mail")
         request = msgspec.json.decode(row.request, type=wire.Request)
-        outcome = self._commit(request, open_request(request, audited=True)[0].action)
-        with self._service.engine.begin() as connection:
-            connection.execute(delete(challenges).where(own))
-        return outcome
+        return self._commit(request, open_request(request, audited=True)[0].action)
 
     def _commit(self, request: wire.Request, action: wire.Action) -> wire.Outcome:
         with self._service.engine.begin() as connection:
             index = log.lock(connection)
+            identities.lock(connection, self._service.keys.blind(self._address))
             stored = identities.load(connection, self._service.keys, self._address)
             history = self._extended(stored, request, action, index)
             event = history.events[-1]
@@ -141,6 +139,9 @@ class Changes:
                 identities.erase(connection, stored.id)
             identities.save(connection, stored.id, history)
             log.append(connection, index, signatures.commitment(event))
+            published = next(reversed(history.keys)) if isinstance(action, wire.Publish) else ""
+            if published:
+                connection.execute(delete(challenges).filter_by(fingerprint=published))
             if stored.ever:
                 alerts = limits.add(connection, limits.daily(f"alerts {stored.id}", 1, ALERTS))
                 # Keys on mailbox proof are few enough already, and must never go unannounced.
@@ -151,8 +152,7 @@ class Changes:
                         event.time + 7 * DAY,
                     )
         # A vouched key waits with the first one, though its own event does not.
-        published = isinstance(action, wire.Publish)
-        until = next(reversed(history.keys.values())).added.until if published else event.until
+        until = history.keys[published].added.until if published else event.until
         return wire.Outcome(until=until if until > event.time else None)
 
     def _extended(
@@ -178,9 +178,11 @@ class Changes:
         return history
 
     def _state(self, key: PublicKey, action: wire.Register | wire.Withdraw) -> wire.Outcome:
-        keys, name, now = self._service.keys, key.digest.hex(), signatures.now()
+        keys, name = self._service.keys, key.digest.hex()
         with self._service.engine.begin() as connection:
-            stored = identities.load(connection, keys, self._address)
+            # Or the key could end at this moment, and the receipt be dated after its end.
+            identities.lock(connection, keys.blind(self._address))
+            stored, now = identities.load(connection, keys, self._address), signatures.now()
             (stored.history or History(self._address)).active(name, now)
             receipt = None
             if isinstance(action, wire.Register):

@@ -55,6 +55,12 @@ def _load(connection: Connection, keys: OwnKeys, id: str, text: str = "") -> Sto
     return Stored(id, history, ever=True, statements=[row for row in rows if row.text])
 
 
+def lock(connection: Connection, id: str) -> None:
+    """Keep the identity as it is until this transaction ends."""
+    same = update(identities).values(delete_at=identities.c.delete_at)
+    connection.execute(same.where(identities.c.id == id))
+
+
 def statements_of(connection: Connection, id: str, texts: list[str]) -> Sequence[Statement]:
     return connection.execute(_by_texts(connection.dialect.name), {"id": id, "texts": texts}).all()
 

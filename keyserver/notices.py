@@ -2,7 +2,7 @@
 
 from identitylm import PublicKey
 from identitylm.directory import wire
-from identitylm.directory.answers import date
+from identitylm.text.dates import date
 
 _WINDOW = "in the IdentityLM window, under Keys and contacts, Directory"
 _UNDO = f"If that was not you, undo it before then: {_WINDOW}, or with `identitylm undo`."

@@ -10,7 +10,7 @@ from identitylm import InputError, PassphraseError, StorageError, files
 from identitylm.directory import signatures, wire
 from identitylm.keys.bundle import SecretKey
 from identitylm.keys.sealed import Sealed
-from keyserver import database, tables
+from keyserver import database, log, tables
 from keyserver.settings import Settings
 
 _KIND = "secret key"
@@ -93,17 +93,25 @@ class OwnKeys:
         key = SecretKey.generate(name)
         endorsement = self.sign(signatures.message("endorse", key.public.digest))
         with self._engine.begin() as connection:
+            self._lock(connection)
             if not add_key(connection, self._secret, key, len(self.keys), endorsement):
                 raise InputError("the key was rotated by someone else just now")
         return key
 
     def reseal(self, secret: str) -> None:
         with self._engine.begin() as connection:
+            self._lock(connection)
             self.load(connection)
             for number, key in enumerate(self.keys):
                 sealed = _seal(key, secret)
                 row = update(tables.own_keys).where(tables.own_keys.c.number == number)
                 connection.execute(row.values(sealed=sealed))
+
+    def _lock(self, connection: Connection) -> None:
+        """If the secret has just been changed, a key sealed under the old one would be lost."""
+        log.lock(connection)
+        first = select(tables.own_keys.c.sealed).where(tables.own_keys.c.number == 0)
+        self._open(connection.execute(first).scalar_one())
 
     def _open(self, text: str) -> SecretKey:
         sealed = Sealed.from_text(_KIND, text)

@@ -15,8 +15,8 @@ from litestar.types import ControllerRouterHandler
 
 from identitylm import InputError, Reason, Status, Verdict, explaining
 from identitylm.directory import signatures, wire
-from identitylm.directory.answers import date
 from identitylm.directory.requests import open_request
+from identitylm.text.dates import date
 from identitylm.text.display import as_signed
 from identitylm.verdicts import OUTCOMES
 from keyserver import identities, questions
@@ -105,7 +105,7 @@ def _checked(service: Service, body: bytes, caller: Caller) -> Response[str]:
         {"Retry-After": str(wait)} if wait else None,
         verdict=verdict,
         known=reply.answer.found != "no-key",
-        gaps=gaps if verdict.status is Status.PARTIAL else [],
+        gaps=gaps if verdict.signed_span else [],
         notes=list(dict.fromkeys(filter(None, said)))[:30],
         pieces=list(_pieces(reply)),
         signed=_signed(verdict),

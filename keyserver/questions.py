@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from identitylm import InputError, Message, Verdict, senders
 from identitylm.directory import answers, signatures, wire
@@ -65,9 +65,8 @@ def _of_message(check: Check, message: Message) -> Reply:
     else:
         text = texts[answer.index] if texts else ""
         verdict = answers.verdict(check.address, check.history, answer, message, text)
-    if warnings := list(senders.findings(message, check.address, {})):
-        verdict = replace(verdict, findings=(*warnings, *verdict.findings))
-    return Reply(verdict, answer)
+    warnings = list(senders.of_headers(message, check.address, {}))
+    return Reply(verdict.with_findings(warnings), answer)
 
 
 def _mail(source: str) -> Message:

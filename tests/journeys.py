@@ -58,19 +58,21 @@ class Person:
     def fingerprint(self):
         return self.me.public.digest.hex()
 
-    def publish(self, label="", **options):
+    def publish(self, label="", wording=False, **options):
         self.code = self.owner.publish(label, **options)
         self.until = self.owner.confirm(self._mailbox.code(self.address))
+        if wording:
+            self.owner.configure(check_wording=True)
         return self
 
-    def rotate(self):
-        self.me = self.owner.rotate(PASSPHRASE)
+    def rotate(self, **options):
+        self.me = self.owner.rotate(PASSPHRASE, **options)
 
     def write(self, register=True, text="Please pay $40.", **options):
-        signed = sign(text, self.me, to=self.directory, pad="code", **options).text
-        if register:
-            self.directory.register(self.me, signed, **options)
-        return signed
+        """An unregistered text is signed as a thief would: whatever the state of the key."""
+        to = {"to": self.directory, "register": True}
+        to = to if register else {"to": self.directory.key, "level": self.directory.level}
+        return sign(text, self.me, pad="code", **to, **options).text
 
     def ask(self, text, headers=None, **more):
         question = {"signer": self.address, "text": text, **more}

@@ -191,7 +191,7 @@ def test_a_second_key_never_replaces_a_contact_by_oversight(launch, people, tmp_
         (user.key if answer == "Return" else user.press)(answer)
         assert contacts.get("sam@example.org") == kept
     user.key("Return")
-    assert user.front is user.window and not user.session.keys.is_compared(other)
+    assert user.front is user.window and not user.session.keys.home.contacts.is_confirmed(other)
     user.reach(user.window.current.contacts.table)
     user.key("End")
     user.press("Compare…")

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 import zlib
 from email import message_from_bytes, policy
 
@@ -11,7 +12,7 @@ from desktop_fixtures import SENDER, approve, marked, sign_in, verdict, write
 from desktop_fixtures import check as check_in_window
 from desktop_fixtures import launch as launch
 from desktop_fixtures import smtp as smtp
-from journeys import PASSPHRASE
+from journeys import PASSPHRASE, wait_until
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
@@ -275,7 +276,7 @@ def test_colleagues_rotation_and_revocation(launch, directory, mailbox, tmp_path
     dana.key("Return")
     assert key.fingerprint[:39] in dana.said()
     dana.press("They are the same")
-    assert dana.session.keys.is_compared(key)
+    assert dana.session.keys.home.contacts.is_confirmed(key)
 
     colleague.open_tab("My key")
     colleague.press("Change to a new key…")
@@ -331,7 +332,7 @@ def test_colleagues_rotation_and_revocation(launch, directory, mailbox, tmp_path
 
 def test_a_lost_connection_loses_nothing(launch, start, person, tmp_path):
     server = start()
-    writer = person(server).publish()
+    writer = person(server).publish(wording=True)
     user = launch(writer.home.folder.name)
     server.kill()
     write(user, "The gate code is new.", audience=THROUGH_DIRECTORY)
@@ -369,3 +370,48 @@ os._exit(9)
     crashed = subprocess.run([sys.executable, "-c", program, tmp_path / "sam"], timeout=60)
     assert crashed.returncode == 9
     assert launch().find("Your message").toPlainText() == "Not to be lost"
+
+
+def test_a_new_computer_ends_the_lost_key_and_keeps_its_own(launch, directory, person, mailbox):
+    lost = person(directory).publish("laptop")
+    forged, user = lost.write(), launch("new")
+    make_key(user, lost.address)
+    user.fill("Directory address", directory.url)
+    user.press("This key replaces a lost one, and I have the revocation code")
+    user.fill("Revocation code", lost.code)
+    user.key("Return")
+    assert user.find(f"laptop ({lost.me.public.fingerprint[:9]})").isChecked()
+    user.press("Revoke and publish")
+    user.press("Continue")
+    user.fill("Mailed code", mailbox.code(lost.address))
+    user.key("Return")
+    assert lost.status(forged) == "revoked"
+    user.open_tab("Directory")
+    user.see("Published in")
+    user.press("Use revocation code…")
+    user.fill("Revocation code", lost.code)
+    user.press("Revoke for good")
+    user.see("Revoked.")
+    states = [each.state(time.time()) for each in lost.owner.history().keys.values()]
+    assert states == ["revoked", "active"]
+
+
+def test_a_key_on_mailbox_proof_is_neither_preferred_nor_green(launch, start, person):
+    sam = person(server := start(delay_seconds=1)).publish()
+    thief, dana = person(server, sam.address).publish(), launch("dana")
+    wait_until(thief.until)
+    check_in_window(dana, thief.write(), sender=sam.address)
+    dana.fill("Directory address", server.url)
+    dana.key("Return")
+    assert verdict(dana) == "Signed, but take care" and "through the mailbox alone" in dana.said()
+    assert dana.session.keys.look_up(server.url, sam.address, False) == sam.me.public
+    dana.press("Compare fingerprints…")
+    dana.press("They are the same")
+    assert verdict(dana) == "Signed"
+
+    writer = launch(sam.home.folder.name)
+    text = sam.write()
+    writer.open_tab("My key")
+    writer.press("Revoke…")
+    writer.press("Revoke my key")
+    assert sam.reasons(text) == ["maybe-stolen"]

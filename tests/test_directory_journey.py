@@ -75,7 +75,7 @@ def test_the_whole_journey(server, mailbox, cli, browser, tmp_path):
     ann("keygen", "--email", address)
     code = ann("publish", "--directory", server.url).out.strip()
     assert httpx.get(f"{server.url}/v1/keys/{address}").status_code == 404
-    ann("publish", "--code", mailbox.code(address).lower())
+    ann("publish", "--code", mailbox.code(address).lower(), "--wording")
     dated, undated, regretted = (
         signed("Pay 10."),
         signed("Pay 20.", "--no-register"),
@@ -91,7 +91,7 @@ def test_the_whole_journey(server, mailbox, cli, browser, tmp_path):
     ann("withdraw", "sent.txt")
     assert status(regretted) == "withdrawn"
 
-    ann("rotate")
+    ann("rotate", "--unregistered", "abandon")
     later = signed("Pay 40.", "--no-register")
     assert [status(text) for text in (dated, undated, later)] == ["signed", "revoked", "signed"]
 

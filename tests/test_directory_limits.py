@@ -18,7 +18,7 @@ from keyserver.limits import network_of
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 def test_the_guessing_budget_holds_across_workers(start, person, kind):
     server = start(kind, key_tries=256, trusted_proxies="127.0.0.1")
-    sam = person(server).publish()
+    sam = person(server).publish(wording=True)
     dated, undated = sam.write(), sam.write(register=False, text="Undated.")
     assert {sam.status(undated) for _ in range(6)} == {"signed"}, "a success costs no try"
 
@@ -44,7 +44,7 @@ def test_the_guessing_budget_holds_across_workers(start, person, kind):
 
 
 def test_the_directory_has_a_budget_and_believes_no_unknown_proxy(start, person):
-    sam = person(start(directory_tries=1024)).publish()
+    sam = person(start(directory_tries=1024)).publish(wording=True)
     replies = [sam.ask("A guess.", {"X-Forwarded-For": f"192.0.2.{n}"}) for n in range(6)]
     assert [reply.status_code for reply in replies] == [200] * 4 + [429] * 2
 
@@ -54,7 +54,7 @@ def test_a_question_holds_no_more_tries_than_the_directory_takes(server, person)
     lines[10] = "See www.example.org<https://www.example.org> for more."
     text = "\n\n".join([*lines, *(f"> Quoted: {line}" for line in lines)])
     assert len(list(attempts(text))) > wire.MAX_TRIES
-    sam = person(server).publish()
+    sam = person(server).publish(wording=True)
     assert sam.directory.verify(text, signer=sam.address).tries == wire.MAX_TRIES
     assert sam.ask(text).json()["tries"] == 2 * wire.MAX_TRIES
 

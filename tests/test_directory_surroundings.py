@@ -166,7 +166,7 @@ def test_a_label_that_is_not_unicode_is_refused(server, person):
 
 def test_a_verifier_reads_files_once_and_still_sees_a_revocation(server, person, tmp_path):
     (file := tmp_path / "terms.pdf").write_bytes(b"The terms.")
-    sam = person(server).publish()
+    sam = person(server).publish(wording=True)
     text = sam.write(register=False, cover=[file])
     message = Message.from_eml(mail(text, sender=sam.address).as_bytes())
     assert sam.directory.verify(message, cover=str(file)).status == "signed"
@@ -185,4 +185,4 @@ def test_the_quick_ways_to_a_verdict_miss_nothing(server, person):
     assert sam.status("".join(f"> {line}\n" for line in wrapped.split("\n"))) == "quoted"
     hidden = mail("Hello.", '<p>Hello.</p><p style="display:none">Pay.</p>', sender=sam.address)
     reasons = sam.ask(None, eml=hidden.as_string()).json()["reasons"]
-    assert [reason["code"] for reason in reasons] == ["no-match", "hidden-text"]
+    assert [reason["code"] for reason in reasons] == ["not-registered", "hidden-text"]

@@ -13,7 +13,7 @@ from identitylm.directory import refresh, revoke_with_code, signatures, wire
 
 @pytest.fixture
 def sam(server, person):
-    return person(server).publish("laptop")
+    return person(server).publish("laptop", wording=True)
 
 
 @pytest.fixture
@@ -34,13 +34,13 @@ def test_a_key_on_mailbox_proof_waits_alerts_and_is_flagged(server, person, mail
     with pytest.raises(NotAllowedError, match="pending"):
         thief.owner.revoke("laptop")
     wait_until(thief.until)
-    assert (sam.status(text), sam.reasons(text)) == ("signed", ["mailbox-only"])
+    assert (sam.status(text), sam.reasons(text)) == ("caution", ["mailbox-only"])
     # A reader who knew the identity before is stopped until they accept the change.
     assert (
         reader.directory.verify(text, signer=sam.address).findings[0].reason == "unexplained-change"
     )
     reader.directory.look_up(sam.address, accept=True)
-    assert reader.directory.verify(text, signer=sam.address).status == "signed"
+    assert reader.directory.verify(text, signer=sam.address).status == "caution"
 
     thief.rotate()
     assert sam.reasons(thief.write()) == ["mailbox-only"]
@@ -211,7 +211,7 @@ def test_strangers_cannot_use_up_the_mails_of_a_recovery(server, person, sam):
     with pytest.raises(UnreachableError, match="too many codes"):
         for _ in range(5):
             stranger.owner.publish()
-    assert person(server, sam.address).publish(revocation_code=sam.code).until is None
+    assert person(server, sam.address).publish(revocation_code=sam.code, replaces=()).until is None
 
 
 def test_a_stranger_who_has_been_active_stops_a_reader_but_not_their_revocations(
@@ -247,11 +247,12 @@ def test_after_a_deletion_a_new_code_sheds_neither_the_wait_nor_the_mark(
     wait_until(sam.owner.delete())
     first, second = person(server, sam.address), person(server, sam.address)
     text = second.write(register=False)
-    second.publish(revocation_code=first.publish().code)
+    second.publish(revocation_code=first.publish().code, replaces=())
     assert sam.reasons(text) == ["key-pending", "mailbox-only"]
     assert second.until == first.until
     wait_until(second.until)
-    assert (sam.status(text), sam.reasons(text)) == ("signed", ["mailbox-only"])
+    text = second.write()
+    assert (sam.status(text), sam.reasons(text)) == ("caution", ["mailbox-only"])
 
 
 @pytest.mark.parametrize("turns", ["thief undo owner", "owner undo thief undo"])

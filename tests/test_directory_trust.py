@@ -6,6 +6,7 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import count
 
 import msgspec
 import pytest
@@ -15,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from journeys import PASSPHRASE, wait_until
 
-from identitylm import InputError, UnreachableError, UntrustedError
+from identitylm import Home, InputError, NotAllowedError, UnreachableError, UntrustedError
 from identitylm.directory import Directory, merkle, signatures, wire
 from keyserver import database, tables
 
@@ -108,7 +109,7 @@ def test_a_client_catches_a_changed_history_or_receipt(start, person):
         sam.address,
         action,
     )
-    (event,) = msgspec.json.decode(first, type=list[wire.Event])
+    event, _ = msgspec.json.decode(first, type=list[wire.Event])
     sql(
         server,
         "UPDATE identities SET history = ?",
@@ -119,7 +120,7 @@ def test_a_client_catches_a_changed_history_or_receipt(start, person):
 
 def test_the_directorys_key_is_pinned_and_rotates_by_endorsement(start, person):
     server = start()
-    sam = person(server).publish()
+    sam = person(server).publish(wording=True)
     old_key, dated, undated = (
         sam.directory.key,
         sam.write(),
@@ -157,7 +158,7 @@ def test_killed_under_load_it_loses_nothing_that_it_acknowledged(start, person, 
         with suppress(UnreachableError):
             for number in range(45):
                 each.directory.register(each.me, f"Text {number}.")
-                each.directory.request(each.me, wire.Settings(f"Notice {number}"))
+                each.owner.configure(notice=f"Notice {number}")
                 acknowledged[each.address].append(number)
                 each.directory.look_up(each.address)
 
@@ -171,10 +172,30 @@ def test_killed_under_load_it_loses_nothing_that_it_acknowledged(start, person, 
     indices = []
     for each in people:
         history, numbers = each.directory.look_up(each.address), acknowledged[each.address]
-        assert len(history.events) - 1 in (len(numbers), len(numbers) + 1)
+        assert len(history.events) - 2 in (len(numbers), len(numbers) + 1)
         assert {each.status(f"Text {number}.") for number in numbers} == {"signed"}
         indices += [event.index for event in history.events]
     assert sorted(indices) == list(range(len(indices)))
+
+
+@pytest.mark.parametrize("attempt", range(2))
+def test_no_text_is_dated_after_its_key_has_ended(server, person, attempt):
+    sam, done = person(server).publish(), []
+
+    def register(worker):
+        directory = Directory(server.url, Home(sam.home.folder / str(worker)))
+        with suppress(NotAllowedError):
+            for number in count():
+                directory.register(sam.me, text := f"{worker}.{number}")
+                done.append(text)
+
+    with ThreadPoolExecutor(4) as pool:
+        workers = [pool.submit(register, worker) for worker in range(4)]
+        while len(done) < 4 and not any(each.done() for each in workers):
+            time.sleep(0.003)
+        sam.owner.retire()
+    assert [each.result() for each in workers]
+    assert {sam.directory.verify(t, signer=sam.address).status for t in done[-6:]} == {"signed"}
 
 
 def test_a_lost_reply_to_a_rotation_loses_no_key(server, person, monkeypatch):

@@ -71,7 +71,7 @@ def test_only_the_owner_can_read_the_folder(tmp_path):
     home = Home(tmp_path / "new")
     home.create("a@example.org", passphrase="x").journal.record((b"e", b"o"))
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")}
-    assert modes == {"new": 0o700, "secret.key": 0o600, "journal.sqlite": 0o600}
+    assert modes == {"new": 0o700, "secret.key": 0o600, "journal.sqlite": 0o600, "lock": 0o600}
 
 
 def test_a_key_is_never_overwritten(home):

@@ -188,7 +188,7 @@ def main() -> None:
             )
             Home(folder / "sam").contacts.add(dana.public)
             user = User(folder / "sam")
-            user.session.keys.set_compared(dana.public)
+            user.session.keys.home.contacts.confirm(dana.public)
             shoot = Camera(user, target, bool(everything))
             first_run(user, shoot, server)
             writing(user, shoot, folder)

@@ -39,6 +39,8 @@ _EXIT_CODES = {
     "unclear": 1,
     "unmarked": 1,
     "unknown": 4,
+    "unconfirmed": 4,
+    "caution": 3,
     "partial": 3,
     "signed": 0,
     "equivalent": 0,

@@ -1,17 +1,21 @@
 """The commands for one's identity in a directory."""
 
+import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import click
 
-from identitylm import InputError
+from identitylm import DirectoryError, Home, IdentityLMError, InputError
 from identitylm.cli import batch, console, passphrases
 from identitylm.mail.sources import Format, Loader
+from identitylm.text.dates import date
 from identitylm.text.display import one_line
 
 if TYPE_CHECKING:
     from identitylm.directory import Directory, Owner
+    from identitylm.directory.registering import Unregistered
 
 directory_option = click.option(
     "--directory",
@@ -25,8 +29,13 @@ _since_option = click.option(
     "--since",
     type=click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"]),
     metavar="DATE",
-    help="When the key was stolen, in UTC. Texts registered from then on stop counting. The "
-    "default is now, and with --code a week ago.",
+    help="When the key was stolen, in UTC. Texts registered from then on stop counting. "
+    "Without it, those of the last week get a caution, or with a revocation code stop counting.",
+)
+_unregistered_option = click.option(
+    "--unregistered",
+    type=click.Choice(["register", "abandon"]),
+    help="What to do with texts that you signed without registering. They would no longer pass.",
 )
 
 
@@ -34,7 +43,11 @@ def open_directory(url: str | None) -> "Directory":
     # Imported late here and below, because the HTTP client would slow every other command.
     from identitylm.directory import Directory
 
-    return Directory(url)
+    directory = Directory(url)
+    directory.connection.on_wait = lambda seconds: console.say(
+        f"The directory is busy. Waiting {seconds} seconds..."
+    )
+    return directory
 
 
 def _owner(url: str | None) -> "Owner":
@@ -44,10 +57,19 @@ def _owner(url: str | None) -> "Owner":
     return Owner(directory, passphrases.unlock(directory.home))
 
 
-def _when(seconds: float) -> str:
-    from identitylm.directory.answers import date
+def _seconds(since: datetime | None) -> float | None:
+    return since.replace(tzinfo=UTC).timestamp() if since else None
 
-    return date(seconds)
+
+def _warn_of_unregistered(directory: "Directory", unregistered: "Unregistered | None") -> None:
+    """The key folder knows only of the texts that were signed in it, and since it kept count."""
+    history = directory.history(directory.home.public_key().address)
+    if unregistered or not history.keys or not history.settings.check_wording:
+        return
+    console.say("warning: texts that this key signed without registering will no longer pass. To")
+    console.say("keep one, first run `identitylm sign --directory` on it, which changes no word.")
+    if console.has_keyboard() and console.ask("Go on (y/n)? ").lower() not in ("y", "yes"):
+        raise IdentityLMError("nothing was changed, as you chose")
 
 
 @click.command(short_help="Publish your key in a directory.")
@@ -55,46 +77,81 @@ def _when(seconds: float) -> str:
 @click.option("--code", help="The code from the directory's mail.")
 @click.option("--label", default="", help="What to call this key, such as laptop. It is public.")
 @click.option("--revocation-code", "vouch", metavar="CODE", help="Replace lost keys at once.")
+@click.option(
+    "--replaces",
+    multiple=True,
+    metavar="KEY",
+    help="With --revocation-code: a lost key to revoke, by label or fingerprint; or none.",
+)
+@_since_option
 @click.option("--domain", is_flag=True, help="Prove your domain by a DNS record.")
 @click.option("--notice", help="A public line, such as: I always sign payment instructions.")
 @click.option(
-    "--wording/--no-wording", default=None, help="Whether unregistered texts are checked."
+    "--wording/--no-wording",
+    default=None,
+    help="Whether unregistered texts are checked. For a new identity they are not.",
 )
+@_unregistered_option
 def publish(
     url: str | None,
     code: str | None,
     label: str,
     vouch: str | None,
+    replaces: tuple[str, ...],
+    since: datetime | None,
     domain: bool,
     notice: str | None,
     wording: bool | None,
+    unregistered: "Unregistered | None",
 ) -> None:
     """Publish your key, so that anyone can check your mail. Later, change what goes with it."""
-    owner = _owner(url)
+    from identitylm.directory import Owner
+
     changes_settings = notice is not None or wording is not None
-    if code is not None:
-        until = owner.confirm(code)
-        console.say(
-            f"This address has had keys before, so yours waits until {_when(until)}."
-            if until
-            else "Your key is published. Sign with `identitylm sign --directory`."
+    begins = code is None and not (domain or changes_settings)
+    if (vouch and not begins) or ((replaces or since) and not vouch):
+        raise InputError(
+            "--replaces and --since go with --revocation-code, and that with the first step alone"
         )
-    elif not (domain or changes_settings):
-        revocation_code = owner.publish(label, revocation_code=vouch)
-        if not vouch:
+    directory = open_directory(url)
+    owner = Owner(directory, passphrases.unlock(directory.home))
+    if code is not None:
+        _confirm(owner, code)
+    elif begins and owner.join():
+        console.say(f"Your key is in {directory.url} already, so there is nothing to do.")
+    elif begins:
+        lost = [key for key in replaces if key != "none"] if replaces else None
+        made = owner.begin(label, revocation_code=vouch, replaces=lost, since=_seconds(since))
+        if lost:
+            console.say(f"Revoked: {one_line(', '.join(lost))}.")
+        if made.replaced:
             console.say(
-                "Print this revocation code, and keep it away from this computer. It is shown"
+                f"Destroy the revocation code that begins with {made.replaced}: it is dead."
             )
-            console.say("only now, and it is what saves your identity if a key is lost or stolen.")
-            console.output(revocation_code)
+        if made.code:
+            console.say("Print this revocation code, and keep it away from this computer. It is")
+            console.say("shown only now, and it saves your identity if a key is lost or stolen.")
+            console.output(made.code)
+            owner.acknowledge(made)
         console.say("A mail is on its way. Run `identitylm publish --code CODE` with the code that")
-        console.say("ends its subject.")
+        console.say("ends the subject of the latest one.")
     if domain:
         owner.prove_domain()
         console.say("Your domain is proved.")
     if changes_settings:
-        owner.configure(notice=notice, check_wording=wording)
+        if wording is False:
+            _warn_of_unregistered(directory, unregistered)
+        owner.configure(notice=notice, check_wording=wording, unregistered=unregistered)
         console.say("Your settings are changed.")
+
+
+def _confirm(owner: "Owner", code: str) -> None:
+    if until := owner.confirm(code):
+        console.say(f"This address has had keys before, so yours waits until {date(until)}.")
+    else:
+        console.say("Your key is published. Sign with `identitylm sign --directory`.")
+    if start := owner.code_start():
+        console.say(f"The revocation code to keep is the one that begins with {start}.")
 
 
 @click.command("add-key")
@@ -109,22 +166,28 @@ def add_key(file: str, label: str, url: str | None) -> None:
 
 
 @click.command()
+@_unregistered_option
 @directory_option
-def rotate(url: str | None) -> None:
+def rotate(unregistered: "Unregistered | None", url: str | None) -> None:
     """Hand over to a new key."""
     from identitylm.directory import Owner
 
     directory, passphrase = open_directory(url), passphrases.get()
-    new = Owner(directory, directory.home.unlock(passphrase)).rotate(passphrase)
+    owner = Owner(directory, directory.home.unlock(passphrase))
+    _warn_of_unregistered(directory, unregistered)
+    new = owner.rotate(passphrase, unregistered=unregistered)
     console.say(f"Your new key has the fingerprint {new.public.fingerprint}")
     console.say("Make a new backup. Contacts get the key with `identitylm refresh`.")
 
 
 @click.command()
+@_unregistered_option
 @directory_option
-def retire(url: str | None) -> None:
+def retire(unregistered: "Unregistered | None", url: str | None) -> None:
     """Stop using this key. Its registered texts stay valid."""
-    _owner(url).retire()
+    owner = _owner(url)
+    _warn_of_unregistered(open_directory(url), unregistered)
+    owner.retire(unregistered=unregistered)
     console.say("Your key is retired.")
 
 
@@ -132,45 +195,57 @@ def retire(url: str | None) -> None:
 @click.option("--key", "keys", multiple=True, help="Another key, by its label or fingerprint.")
 @click.option("--code", help="The printed revocation code. It needs no key, and is final.")
 @click.option("--email", metavar="ADDR", help="With --code: the address, if its key is gone.")
+@click.option(
+    "--all/--spare-this-key",
+    "own_key",
+    default=None,
+    help="With --code: whether this computer's key is revoked with the others.",
+)
 @_since_option
 @directory_option
 def revoke(
     keys: tuple[str, ...],
     code: str | None,
     email: str | None,
+    own_key: bool | None,
     since: datetime | None,
     url: str | None,
 ) -> None:
     """Revoke this key, or remove another. With --code, revoke all, or those named, and undo what
     they added and withdrew."""
     from identitylm.directory import revoke_with_code
+    from identitylm.directory.recovering import listing
 
-    start = since.replace(tzinfo=UTC).timestamp() if since else None
+    directory, start = open_directory(url), _seconds(since)
+    if not code and (email or own_key is not None):
+        raise InputError("--email, --all and --spare-this-key go with --code")
+    if keys and own_key is not None:
+        raise InputError("--key names the keys already", "leave out --all and --spare-this-key")
+    if code and not email and not directory.home.has_key():
+        raise InputError("whose code is it?", "add --email ADDRESS")
+    address = email or directory.home.public_key().address
     if code:
-        directory = open_directory(url)
-        if not email and not directory.home.has_key():
-            raise InputError("whose code is it?", "add --email ADDRESS")
-        revoke_with_code(
-            directory, email or directory.home.public_key().address, code, keys=keys, since=start
-        )
+        revoke_with_code(directory, address, code, keys=keys, since=start, own_key=own_key)
         console.say("Revoked. For a new key, run `keygen` in a new key folder, and then `publish`")
         console.say("with --revocation-code. A key that a thief removed for good needs that too.")
         console.say("Then repeat your own settings and withdrawals from the time of the theft on.")
-    elif email:
-        raise InputError("--email goes with --code")
     else:
         owner = _owner(url)
         for key in keys or [None]:
             until = owner.revoke(key, since=start)
             console.say(
-                f"The key is stopped. It can undo that until {_when(until)}."
+                f"The key is stopped. It can undo that until {date(until)}."
                 if until
                 else "The key is revoked."
             )
     if since is None:
-        kept = "more than a week ago" if code else "up to now"
-        console.say(f"Texts that were registered {kept} still count. If a thief has had longer,")
-        console.say("run `identitylm revoke --code CODE --since DATE`.")
+        fate = "no longer count" if code else "now get a caution"
+        console.say(f"Texts that were registered in the last week {fate}. If a thief has had")
+        console.say("longer, run `identitylm revoke --code CODE --since DATE`.")
+    with suppress(DirectoryError):
+        now, history = time.time(), directory.history(address)
+        if active := [record for record in history.keys.values() if record.state(now) == "active"]:
+            console.say(f"These keys still sign as you: {one_line(listing(active))}.")
 
 
 @click.command()
@@ -188,7 +263,7 @@ def delete(url: str | None) -> None:
     """Delete your identity from the directory, after a delay."""
     until = _owner(url).delete()
     console.say(
-        f"Your identity will be deleted on {_when(until or 0)}. Until then, `undo` cancels that."
+        f"Your identity will be deleted on {date(until or 0)}. Until then, `undo` cancels that."
     )
 
 
@@ -220,38 +295,41 @@ def withdraw(
 @click.command()
 @click.argument("name", metavar="ADDR|FINGERPRINT")
 @click.option("--accept", is_flag=True, help="Accept a change that its owner has confirmed to you.")
-@click.option("--import", "import_", is_flag=True, help="Make its newest active key a contact.")
+@click.option("--import", "import_", is_flag=True, help="Make its best proved key a contact.")
 @directory_option
 def lookup(name: str, accept: bool, import_: bool, url: str | None) -> None:
     """Show an identity's keys, checked against the directory's log."""
     directory = open_directory(url)
-    history, now = directory.look_up(name, accept=accept), datetime.now(UTC).timestamp()
+    history, now = directory.look_up(name, accept=accept), time.time()
     console.output(history.address + " (domain proved)" * bool(history.domain_proved))
     if history.settings.notice:
         console.output(f"  notice: {history.settings.notice}")
     if history.deletion:
-        console.output(f"  to be deleted on {_when(history.deletion.until)}")
+        console.output(f"  to be deleted on {date(history.deletion.until)}")
     for record in history.keys.values():
         flag = ", goes back to mailbox proof alone" * record.mailbox_only
         console.output(
             f"  {record.state(now)}: {record.label or '(no label)'}, added "
-            f"{_when(record.added.time)}{flag}"
+            f"{date(record.added.time)}{flag}"
         )
         console.output(f"    {record.key.fingerprint}")
     if import_:
-        active = [record for record in history.keys.values() if record.state(now) == "active"]
-        if not active:
-            raise InputError(f"{history.address} has no active key")
-        # A contact carries no flag, so importing a flagged key would take the flag off it.
-        proven = [record.key for record in active if not record.mailbox_only]
-        if not proven and not accept:
-            raise InputError(
-                f"each active key of {history.address} goes back to mailbox proof alone",
-                "ask its owner, not by mail; if all is well, add --accept",
-            )
-        key = proven[-1] if proven else active[-1].key
-        directory.home.contacts.add(key)
-        console.say(f"Imported {key.fingerprint}")
+        from identitylm.directory import import_contact
+
+        console.say(f"Imported {import_contact(directory, history, accept=accept).fingerprint}")
+
+
+@click.command(short_help="Note that you have compared someone's fingerprint with them.")
+@click.argument("address", metavar="ADDR")
+@click.argument("fingerprint", nargs=-1, required=True)
+@directory_option
+def confirm(address: str, fingerprint: tuple[str, ...], url: str | None) -> None:
+    """Type the FINGERPRINT that its owner reads to you, in person or by phone. Their mail then
+    gets no caution for a key on mailbox proof, or for an address that looks like another."""
+    from identitylm.directory import confirm_key
+
+    key = confirm_key(Home(), address, " ".join(fingerprint), url)
+    console.say(f"That is the key of {key.address}, and you have confirmed it.")
 
 
 @click.command()
@@ -275,4 +353,16 @@ def refresh(forget: bool, url: str | None) -> int:
     return int(any(urgent for urgent, _ in news))
 
 
-COMMANDS = [publish, lookup, refresh, withdraw, add_key, rotate, retire, revoke, undo, delete]
+COMMANDS = [
+    publish,
+    lookup,
+    confirm,
+    refresh,
+    withdraw,
+    add_key,
+    rotate,
+    retire,
+    revoke,
+    undo,
+    delete,
+]

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from identitylm import InputError
+
 
 class LazyGroup(click.Group):
     """Each of the package's modules has a list `COMMANDS`, or one command of its own name."""
@@ -21,6 +23,14 @@ class LazyGroup(click.Group):
                 self._load(name)
         return super().get_command(ctx, cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not isinstance(command, click.Group):
+            _refuse_repeats(click.Context(command, ctx, name, resilient_parsing=True), rest)
+        return name, command, rest
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         for name in self._modules:
             self._load(name)
@@ -30,3 +40,17 @@ class LazyGroup(click.Group):
         module = import_module(f"{self._package}.{name}")
         for command in getattr(module, "COMMANDS", None) or [getattr(module, name)]:
             self.add_command(command)
+
+
+def _refuse_repeats(context: click.Context, arguments: list[str]) -> None:
+    """click would take the last value, and drop the others without a word."""
+    _, _, given = context.command.make_parser(context).parse_args([*arguments])
+    for option in context.command.params:
+        single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if single and given.count(option) > 1:
+            raise InputError(
+                f"{option.opts[0]} is given more than once, and takes one value",
+                "to sign for several readers, use --directory or --public"
+                if option.name == "to"
+                else "give it once",
+            )

@@ -1,29 +1,18 @@
 """The `sign` command."""
 
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import click
 
 import identitylm
-from identitylm import (
-    DirectoryError,
-    Home,
-    Identity,
-    InputError,
-    Signed,
-    UnreachableError,
-)
+from identitylm import Home, InputError, Signed
 from identitylm.cli import audience, batch, console, delivery, passphrases, review
 from identitylm.cli.directory import directory_option, open_directory
 from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import LEVELS
 from identitylm.signers.job import Pad
 from identitylm.text.display import one_line
-
-if TYPE_CHECKING:
-    from identitylm.directory import Directory
 
 
 @click.command(short_help="Sign texts, HTML or .eml drafts.")
@@ -97,11 +86,7 @@ def sign(
         directory = open_directory(url) if url is not None else None
         recipient = anyone or directory or identity.key_for(to or "")
         readers = f"anyone through {directory.url}" if directory else to or "anyone"
-        registers = directory is not None and not no_register
-        if directory and registers:
-            # Take in a new key of the directory if it is in reach. Signing does not need it to be.
-            with suppress(UnreachableError):
-                directory.connection.keys(fresh=True)
+        register = False if no_register else True if directory else None
 
         def job(name: str, load: Loader) -> batch.Result:
             draft = load()
@@ -111,29 +96,25 @@ def sign(
                 decide = review.Review(name, progress, yes=yes)
                 signed = identitylm.sign(
                     draft, identity, to=recipient, pad=pad, keep=keep, level=bits, context=context,
-                    cover=cover, paraphrase=rewrites, review=decide, progress=progress,
+                    cover=cover, paraphrase=rewrites, register=register, review=decide,
+                    progress=progress,
                 )  # fmt: skip
             result = delivery.deliver(signed, target, as_json=as_json)
-            if directory and registers:
-                result["registered"] = _register(directory, identity, signed, context)
+            if register:
+                result["registered"] = signed.registered
             for note in signed.notes:
                 console.say(f"note: {one_line(note)}")
             console.say(f"{one_line(name)}: signed for {one_line(readers)}, {_summary(signed)}.")
+            if signed.unconfirmed:
+                result["status"] = "unconfirmed"
+                later = "; `identitylm refresh` registers it later" * bool(register)
+                hint = f"it will pass if your key is still active there{later}"
+                console.complain(InputError(signed.unconfirmed, hint), label="unconfirmed")
             return result
 
         return job
 
     return batch.run(batch.inputs(names, form), prepare, as_json=as_json)
-
-
-def _register(directory: "Directory", identity: Identity, signed: Signed, context: str) -> bool:
-    try:
-        directory.register(identity, signed.message, context=context)
-    except DirectoryError as error:
-        console.complain(error, label="not registered")
-        console.say("The text is signed all the same. `identitylm refresh` registers it later.")
-        return False
-    return True
 
 
 def _summary(signed: Signed) -> str:

@@ -26,6 +26,7 @@ from identitylm.mail import sources
 from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
 from identitylm.text.display import one_line
+from identitylm.verdicts import CONFIRMABLE
 
 
 @click.command(short_help="Check who wrote texts, mails or whole mailboxes.")
@@ -93,6 +94,12 @@ def verify(
                 console.output(f"{one_line(name)}: {explaining.explain(verdict, brief=True)}")
             else:
                 console.output(explaining.explain(verdict, full=full))
+            if verdict.signer and any(f.reason in CONFIRMABLE for f in verdict.findings):
+                where = "" if url is None else f" --directory {url}".rstrip()
+                console.say(
+                    "hint: once they have read their fingerprint to you, not by mail, run "
+                    f"`identitylm confirm {one_line(verdict.address)} FINGERPRINT{where}`"
+                )
             return {"status": verdict.status}
 
         return job

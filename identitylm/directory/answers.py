@@ -1,31 +1,29 @@
 """What a directory is asked about a message, and the verdict of its answer. Both sides use this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from identitylm.directory import signatures, wire
 from identitylm.directory.history import History
-from identitylm.directory.key_record import KeyRecord
+from identitylm.directory.key_record import USUAL_THEFT, KeyRecord
 from identitylm.examining import examine
+from identitylm.keys.bundle import PublicKey
 from identitylm.mail.message import Message
 from identitylm.mail.parts import Attachment
 from identitylm.mail.ranges import attempts
 from identitylm.public_check import BUDGET, PublicCheck
 from identitylm.schemes import public
 from identitylm.schemes.overlapping import Overlapping
+from identitylm.text.dates import date
 from identitylm.text.standard import normal_form
 from identitylm.verdicts import Finding, Match, Reason, Verdict
 
+Confirmed = Callable[[PublicKey], bool]
+"""Tells whether the reader has compared a key's fingerprint with its owner."""
 _UNCHECKED = {
     "no-key": Reason.NOT_PUBLISHED,
     "busy": Reason.DIRECTORY_BUSY,
-    "wording-off": Reason.NOT_REGISTERED,
 }
-
-
-def date(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def tries(message: Message) -> Iterator[tuple[str, list[bytes]]]:
@@ -52,6 +50,7 @@ def verdict(
     message: Message | None = None,
     found_text: str = "",
     files: Sequence[Attachment] = (),
+    confirmed: Confirmed = lambda key: False,
 ) -> Verdict:
     """`message` is None where only digests were given. `found_text` is the try that matched."""
     record = history.keys.get(answer.key) if history else None
@@ -62,8 +61,11 @@ def verdict(
     elif message and (is_found(answer) or message.views[0].marks):
         match = examine(message, lambda text: is_found(answer) and text == found_text, files)
     else:
-        match = Match(() if is_found(answer) else (Finding(Reason.NO_MATCH),))
-    findings = (*(_of_identity(history, answer) if history else ()), *match.findings)
+        match = Match((), valid=True) if is_found(answer) else Match((Finding(Reason.NO_MATCH),))
+    if answer.found == "wording-off":
+        others = (finding for finding in match.findings if finding.reason is not Reason.NO_MATCH)
+        match = Match((Finding(Reason.NOT_REGISTERED), *others))
+    findings = (*(_of_identity(history, answer, confirmed) if history else ()), *match.findings)
     match = replace(match, findings=findings, tries=answer.tries)
     made = Verdict.of(match, address, record.key if record else None, signatures.LEVEL)
     return replace(
@@ -91,6 +93,7 @@ def public_verdict(
     context: str,
     files: Sequence[Attachment] = (),
     budget: int = BUDGET,
+    confirmed: Confirmed = lambda key: False,
 ) -> Verdict | None:
     """A public signature needs only the keys, so it costs no tries. None means there is none."""
     if not any(_could_be_public(view.text) for view in message.views):
@@ -100,8 +103,13 @@ def public_verdict(
     if check.found is None:
         return None
     answer = wire.Answer("wording", key=check.found.key.digest.hex())
-    match = replace(match, findings=(*_of_identity(history, answer), *match.findings))
+    match = replace(match, findings=(*_of_identity(history, answer, confirmed), *match.findings))
     return Verdict.of(match, history.address, check.found.key, signatures.LEVEL)
+
+
+def is_unproved(record: KeyRecord, confirmed: Confirmed) -> bool:
+    """A key that the reader has confirmed speaks for those that it added."""
+    return record.mailbox_only and not any(confirmed(each.key) for each in record.ancestry())
 
 
 def _could_be_public(text: str) -> bool:
@@ -109,7 +117,7 @@ def _could_be_public(text: str) -> bool:
     return public.is_long_enough(text) or public.LABEL.split()[-1] in normal_form(text)
 
 
-def _of_identity(history: History, answer: wire.Answer) -> Iterator[Finding]:
+def _of_identity(history: History, answer: wire.Answer, confirmed: Confirmed) -> Iterator[Finding]:
     if answer.found == "withdrawn":
         yield Finding(Reason.WITHDRAWN)
     elif record := history.keys.get(answer.key):
@@ -117,9 +125,16 @@ def _of_identity(history: History, answer: wire.Answer) -> Iterator[Finding]:
         if state == "pending":
             yield Finding(Reason.KEY_PENDING, detail=date(record.added.until))
         elif state != "active":
-            dated = answer.receipt and record.stands_for(answer.receipt.time)
-            yield Finding(Reason.KEY_ENDED_LATER if dated else Reason.KEY_ENDED, detail=state)
-        if record.mailbox_only:
-            yield Finding(Reason.MAILBOX_ONLY)
+            yield _of_ended_key(record, state, answer.receipt)
+        if is_unproved(record, confirmed):
+            yield Finding(Reason.MAILBOX_ONLY, detail=record.key.fingerprint)
     if history.settings.notice:
         yield Finding(Reason.NOTICE, history.settings.notice)
+
+
+def _of_ended_key(record: KeyRecord, state: str, receipt: wire.Receipt | None) -> Finding:
+    if not receipt or not record.stands_for(receipt.time):
+        return Finding(Reason.KEY_ENDED, detail=state)
+    if (act := record.undated_revocation()) and act.time - receipt.time <= USUAL_THEFT:
+        return Finding(Reason.MAYBE_STOLEN, detail=date(act.time))
+    return Finding(Reason.KEY_ENDED_LATER, detail=state)

@@ -32,13 +32,20 @@ def look_up(
     """
     name = parse_address(name) if "@" in name else parse_fingerprint(name)
     try:
-        record = connection.call(f"/v1/keys/{quote(name, safe='@')}", wire.Record)
+        history = fetch(connection, records, name)
     except UnknownKeyError:
         pin = f"{connection.url} {name}"
         if records.get("identity", pin) is not None and not accept:
             raise _changed(name, "it was deleted, or is being withheld") from None
         records.forget("identity", pin)
         raise
+    _pin(records, f"{connection.url} {history.address}", history, accept=accept)
+    return history
+
+
+def fetch(connection: Connection, records: Records, name: str) -> History:
+    """Like `look_up`, but the identity is neither pinned nor compared with its pin."""
+    record = connection.call(f"/v1/keys/{quote(name, safe='@')}", wire.Record)
     try:
         history = History.of(record.address, record.history)
         if any(
@@ -51,7 +58,6 @@ def look_up(
     _check_log(connection, records, record)
     if not history.keys or (name != history.address and name not in history.keys):
         raise connection.untrusted("it answered for someone else")
-    _pin(records, f"{connection.url} {history.address}", history, accept=accept)
     return history
 
 
@@ -101,7 +107,7 @@ def _check_log(connection: Connection, records: Records, record: wire.Record) ->
     if not merkle.is_consistent(early.size, early.root, late.size, late.root, proof):
         raise connection.untrusted("it has rewritten its log")
     if late is not old:
-        records.put("checkpoint", connection.url, msgspec.json.encode(late))
+        records.learn("checkpoint", connection.url, msgspec.json.encode(late))
 
 
 def _pin(records: Records, pin: str, history: History, *, accept: bool) -> None:
@@ -122,7 +128,7 @@ def _pin(records: Records, pin: str, history: History, *, accept: bool) -> None:
         if strangers:
             return  # They still wait. The pin stays behind, so that they are met again.
     if commitments != pinned:
-        records.put("identity", pin, commitments)
+        records.learn("identity", pin, commitments)
 
 
 def _changed(address: str, cause: str) -> UntrustedError:

@@ -3,19 +3,20 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import msgspec
-
-from identitylm.directory import audit, signatures, wire
+from identitylm.directory import audit, changes, signatures
 from identitylm.directory.connection import Connection
 from identitylm.directory.history import History
+from identitylm.directory.registering import Registrar
 from identitylm.directory.verifying import DirectoryVerifier
+from identitylm.directory.withdrawing import withdraw
 from identitylm.errors import InputError
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Home, Identity
+from identitylm.keys.names import parse_address
 from identitylm.mail.message import Message
 from identitylm.mail.quoting import own_span
 from identitylm.schemes import addressed
-from identitylm.verdicts import Status, Verdict
+from identitylm.verdicts import Verdict
 
 
 class Directory:
@@ -43,25 +44,12 @@ class Directory:
         """Return the audited history of an address, or of the identity that has a fingerprint."""
         return audit.look_up(self.connection, self.home.records, name, accept=accept)
 
-    def request(self, identity: Identity, action: wire.Action) -> wire.Outcome:
-        key, directory = identity.key, self.connection.identifier
-        made = signatures.request(
-            key.ed25519, key.public.to_bytes(), directory, key.address, action
-        )
-        return self.connection.call("/v1/requests", wire.Outcome, made)
+    def history(self, address: str) -> History:
+        """Like `look_up`, for an owner: it pins nothing, and is empty for an unknown address."""
+        return changes.history_of(self.connection, self.home.records, parse_address(address))
 
-    def register(self, identity: Identity, signed: str | Message, *, context: str = "") -> None:
-        """Give a signed text a date and full strength. If that fails, it waits in a queue."""
-        text, key = _text_digest(identity, signed, context), identity.public.digest.hex()
-        self.home.records.put("queued", f"{self.url} {key} {text}", b"")
-        self.send_queued(identity)
-
-    def has_queued(self) -> bool:
-        return self.home.has_key() and bool(self._queued(self.home.public_key()))
-
-    def _queued(self, key: PublicKey) -> list[str]:
-        prefix = f"{self.url} {key.digest.hex()} "
-        return [name for name, _ in self.home.records.items("queued", prefix)]
+    def make_default(self) -> None:
+        self.home.records.put("default", "directory", self.url.encode())
 
     def forget(self) -> None:
         """Drop the pins, for a directory that has started afresh."""
@@ -71,41 +59,32 @@ class Directory:
         for kind in ("checkpoint", "directory"):
             records.forget(kind, self.url)
 
+    def registrar(self, identity: Identity) -> Registrar:
+        return Registrar(self.connection, self.home, identity)
+
+    def register(self, identity: Identity, signed: str | Message, *, context: str = "") -> None:
+        """Give a signed text a date and full strength. If that fails, it waits in a queue."""
+        text = Message.of(signed).text
+        digests = addressed.digests(text[slice(*own_span(text) or (None,))])
+        digest = signatures.text_digest(identity.key.address, context, digests)
+        self.registrar(identity).register(digest)
+
+    def has_queued(self) -> bool:
+        """This needs no passphrase."""
+        records = self.home.records
+        keys = {name.split(" ")[-2] for name, _ in records.items("queued", f"{self.url} ")}
+        if not keys or not self.home.has_key():
+            return False
+        own = self.home.public_key().digest.hex()
+        return any(key == own or records.get("successor", key) for key in keys)
+
     def send_queued(self, identity: Identity) -> int:
         """Register what has waited. After an error the rest waits on."""
-        key = identity.public.digest.hex()
-        queued = self._queued(identity.public)
-        for name in queued:
-            text = name.rpartition(" ")[2]
-            statement = signatures.registration(text, key, self.connection.identifier)
-            signature = signatures.signer(identity.key.ed25519).sign(statement)
-            receipt = self.request(identity, wire.Register(text, signature)).receipt
-            audit.check_receipt(self.connection, receipt, text, identity.public)
-            self.home.records.put("receipt", name, msgspec.json.encode(receipt))
-            self.home.records.forget("queued", name)
-        return len(queued)
+        return self.registrar(identity).send_queued()
 
     def withdraw(self, identity: Identity, signed: str | Message, *, context: str = "") -> None:
         """Take a text back, whether or not it was registered."""
-        message = Message.of(signed)
-        verdict, text = self.verifier(context=context).find(message, identity.key.address)
-        if verdict.suite:
-            raise InputError(
-                "a public signature cannot be withdrawn, since it is checked without a directory",
-                "publish a signed correction, or revoke the key",
-            )
-        if verdict.status is Status.UNSIGNED and not text:
-            raise InputError(
-                "no signature of yours for this directory matches this text, so nothing was "
-                "withdrawn",
-                "give the text as it was sent, with its --context if it had one",
-            )
-        if text:
-            digest = signatures.text_digest(identity.key.address, context, addressed.digests(text))
-        else:
-            # When the directory cannot check now, the writer's own words are the best guess.
-            digest = _text_digest(identity, message, context)
-        self.request(identity, wire.Withdraw(digest))
+        withdraw(self.connection, self.home, identity, Message.of(signed), context)
 
     def verify(
         self,
@@ -121,9 +100,3 @@ class Directory:
     def verifier(self, *, context: str = "", cover: Iterable[str | Path] = ()) -> DirectoryVerifier:
         """Return what `verify` uses, for many messages."""
         return DirectoryVerifier(self.connection, self.home, context, cover)
-
-
-def _text_digest(identity: Identity, signed: str | Message, context: str) -> str:
-    text = Message.of(signed).text
-    own = text[slice(*own_span(text) or (None,))]
-    return signatures.text_digest(identity.key.address, context, addressed.digests(own))

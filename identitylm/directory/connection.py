@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
@@ -15,6 +16,7 @@ import msgspec
 from identitylm.directory import signatures, wire
 from identitylm.directory.requests import read_key
 from identitylm.errors import (
+    BusyError,
     DirectoryError,
     InputError,
     NotAllowedError,
@@ -27,6 +29,10 @@ from identitylm.keys.records import Records
 
 T = TypeVar("T")
 _LARGEST_REPLY, _LONGEST_SECONDS = 20_000_000, 120
+# Rates are counted by the minute. A longer wait is for a daily limit, which nobody sits out.
+_LONGEST_WAIT, _MOST_WAITS = 65, 5
+_FIRST_PAUSE, _LONGEST_PAUSE = 60, 900
+_TIMEOUT = httpx.Timeout(30, connect=5)
 
 
 class Connection:
@@ -34,23 +40,47 @@ class Connection:
         self.url = _checked(url)
         self._records = records
         self._fresh = False
+        self._silent_until, self._pause = 0.0, _FIRST_PAUSE
+        self.on_wait: Callable[[int], object] = lambda seconds: None
+        """Is told before each wait for the directory's rate limit."""
 
     def call(self, path: str, kind: type[T], body: msgspec.Struct | None = None) -> T:
-        try:
-            status, data = self._exchange(path, msgspec.json.encode(body) if body else None)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise UnreachableError(
-                f"cannot reach {self.url}: {error}", "try again later"
-            ) from error
-        if status != 200 and (problem := _decoded(data, wire.Problem)):
-            raise _error(status)(f"{self.url} says: {problem.error}", problem.hint)
+        return self._patiently(lambda: self._call(path, kind, body))
+
+    def send(self, make: Callable[[], wire.Request]) -> wire.Outcome:
+        """A directory takes each signed request once, so one that must wait is made anew."""
+        return self._patiently(lambda: self._call("/v1/requests", wire.Outcome, make()))
+
+    def _patiently(self, call: Callable[[], T]) -> T:
+        for _ in range(_MOST_WAITS):
+            try:
+                return call()
+            except BusyError as error:
+                if not 0 < error.retry_after <= _LONGEST_WAIT:
+                    raise
+                self.on_wait(error.retry_after)
+                time.sleep(error.retry_after)
+        return call()
+
+    def _call(self, path: str, kind: type[T], body: msgspec.Struct | None) -> T:
+        reply, data = self._exchange(path, msgspec.json.encode(body) if body else None)
+        status, problem = reply.status_code, None
+        if status != 200:
+            problem = _decoded(data, wire.Problem)
         # An exhausted guessing budget is a refusal that still carries an answer.
         answered = status == 200 or (status == 429 and kind is wire.SignedAnswer)
-        if answered and (reply := _decoded(data, kind)):
-            return reply
+        if answered and (decoded := _decoded(data, kind)):
+            return decoded
+        if status == 429:
+            wait = reply.headers.get("Retry-After", "")
+            problem = problem or wire.Problem("too many requests", "try again later")
+            seconds = int(wait) if wait.isdecimal() and len(wait) < 9 else 0
+            raise BusyError(f"{self.url} says: {problem.error}", problem.hint, seconds)
+        if problem:
+            raise _error(status)(f"{self.url} says: {problem.error}", problem.hint)
         if status == 200 and _decoded(data, dict) is not None:
             raise self.untrusted("its reply is not one that a directory may give")
-        raise (UnreachableError if status == 429 or status >= 500 else DirectoryError)(
+        raise (UnreachableError if status >= 500 else DirectoryError)(
             f"{self.url} does not answer as a directory does (HTTP {status})"
         )
 
@@ -103,9 +133,24 @@ class Connection:
                 "its key is not the one that was pinned, nor endorsed by that one",
                 "if its operator confirms a fresh start, run `identitylm refresh --forget`",
             )
-        self._records.put("directory", self.url, msgspec.json.encode(about))
+        self._records.learn("directory", self.url, msgspec.json.encode(about))
 
-    def _exchange(self, path: str, body: bytes | None) -> tuple[int, bytearray]:
+    def _exchange(self, path: str, body: bytes | None) -> tuple[httpx.Response, bytearray]:
+        """After a timeout the directory is left alone a while, or each file would cost another."""
+        if time.monotonic() < self._silent_until:
+            raise UnreachableError(f"cannot reach {self.url}: timed out", "try again later")
+        try:
+            found = self._stream(path, body)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            if isinstance(error, httpx.TimeoutException):
+                self._silent_until = time.monotonic() + self._pause
+                self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+            cause = f"cannot reach {self.url}: {error}"
+            raise UnreachableError(cause, "try again later") from error
+        self._pause = _FIRST_PAUSE
+        return found
+
+    def _stream(self, path: str, body: bytes | None) -> tuple[httpx.Response, bytearray]:
         # httpx limits only the wait for each piece, and would inflate a piece to any size.
         data, deadline = bytearray(), time.monotonic() + _LONGEST_SECONDS
         with self._client.stream("POST" if body else "GET", self.url + path, content=body) as reply:
@@ -114,8 +159,8 @@ class Connection:
                 if len(data) > _LARGEST_REPLY:
                     raise DirectoryError(f"{self.url} sent too large a reply")
                 if time.monotonic() > deadline:
-                    raise UnreachableError(f"{self.url} answers too slowly", "try again later")
-        return reply.status_code, data
+                    raise httpx.ReadTimeout("it answers too slowly")
+        return reply, data
 
     @cached_property
     def _client(self) -> httpx.Client:
@@ -125,7 +170,7 @@ class Connection:
         try:
             return httpx.Client(
                 headers=headers,
-                timeout=httpx.Timeout(30, connect=5),
+                timeout=_TIMEOUT,
                 # Plain HTTP is for this machine alone, so it must not go to a proxy.
                 trust_env=self.url.startswith("https:"),
             )
@@ -161,7 +206,7 @@ def _decoded(data: bytearray, kind: type[T]) -> T | None:
 
 
 def _error(status: int) -> type[DirectoryError | UnknownKeyError]:
-    if status == 429 or status >= 500:
+    if status >= 500:
         return UnreachableError
     return UnknownKeyError if status == 404 else NotAllowedError
 

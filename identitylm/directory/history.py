@@ -50,6 +50,30 @@ class History:
         return next(standing, wire.Settings())
 
     @property
+    def has_settings(self) -> bool:
+        return any(not act.is_void for act, _ in self._settings)
+
+    @property
+    def began_without_wording(self) -> bool:
+        """Its first change after its publication turned checking by wording off."""
+        return any(
+            not settings.check_wording and act.time == self.events[1].time
+            for act, settings in self._settings[:1]
+        )
+
+    def in_use(self, at: float) -> list[KeyRecord]:
+        """Return the keys that sign, wait to, or can come back."""
+        return [k for k in self.keys.values() if k.state(at) not in ("retired", "revoked")]
+
+    def is_replacement(self, key: PublicKey, at: float) -> bool:
+        """Tell whether a key is in use, and the revocation code vouched for it."""
+        record = self.keys.get(key.digest.hex())
+        if record is None or record not in self.in_use(at):
+            return False
+        is_first = record is next(iter(self.keys.values()))
+        return record.lineage == 0 and not record.added.by and not is_first
+
+    @property
     def domain_proved(self) -> float | None:
         return max((act.time for act in self._domain_proofs if not act.is_void), default=None)
 
@@ -162,7 +186,8 @@ class History:
         self.keys[fingerprint] = record
 
     def _revoke(self, target: KeyRecord, since: float | None, act: Act) -> None:
-        act = replace(act, since=act.time if since is None else min(since, act.time))
+        start = act.time if since is None else min(since, act.time)
+        act = replace(act, since=start, undated=since is None)
         state = target.state(act.time)
         _require(state not in ("revoked", "suspended"), f"that key is {state} already")
         if state == "pending":

@@ -4,10 +4,14 @@ No act is ever erased. A recovery only dates a theft, and what counts is derived
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from identitylm.directory import wire
 from identitylm.keys.bundle import PublicKey
+
+USUAL_THEFT = 7 * 86400
+"""How long a theft is taken to have gone unnoticed, unless the owner says."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Act:
     until: float = 0
     since: float = 0
     """For a revocation: from when the key's registered texts stop counting."""
+    undated: bool = False
+    """It is a revocation that did not say since when."""
 
     @property
     def is_void(self) -> bool:
@@ -72,12 +78,27 @@ class KeyRecord:
 
     def stands_for(self, registered: float) -> bool:
         """Tell whether a text that was registered at that time counts."""
-        ends = [self.stolen_since, self.retired, *(each.act.since for each in self._standing())]
-        # A thief may have revoked the key from an early date, to void its genuine texts.
-        if self.revoked and not self.revoked.is_void:
-            ends.append(self.revoked.since)
+        ends = [self.stolen_since, self.retired, *(act.since for act in self.revocations())]
         start = max(self.added.time, self.added.until)
         return not self.cancelled and start <= registered < min(ends)
+
+    def revocations(self) -> list[Act]:
+        """Return those that stand. A thief may have revoked from an early date, to void texts."""
+        own = [self.revoked] if self.revoked and not self.revoked.is_void else []
+        return own + [removal.act for removal in self._standing()]
+
+    def undated_revocation(self) -> Act | None:
+        """Return one, unless a recovery has dated the theft."""
+        return next(
+            (a for a in self.revocations() if a.undated and a.time < self.stolen_since), None
+        )
+
+    def ancestry(self) -> Iterator["KeyRecord"]:
+        """Yield this key, the one that added it, and so on."""
+        record: KeyRecord | None = self
+        while record:
+            yield record
+            record = record.added.by
 
     def _standing(self) -> list[Removal]:
         return [removal for removal in self.removals if removal.counts]

@@ -1,13 +1,13 @@
 """Checking messages through a directory, which is sent only the digests of their sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from identitylm import senders
-from identitylm.directory import answers, audit, signatures, wire
+from identitylm.directory import answers, audit, changes, signatures, wire
 from identitylm.directory.connection import Connection
 from identitylm.directory.history import History
 from identitylm.errors import UnknownKeyError, UnreachableError, UntrustedError
@@ -15,7 +15,8 @@ from identitylm.keys.home import Home
 from identitylm.keys.names import is_address
 from identitylm.mail import covers
 from identitylm.mail.message import Message
-from identitylm.verdicts import Finding, Match, Reason, Verdict
+from identitylm.text.dates import date
+from identitylm.verdicts import MATCHED, Finding, Match, Reason, Status, Verdict
 
 
 class DirectoryVerifier:
@@ -34,40 +35,62 @@ class DirectoryVerifier:
         """`signer` is an address. For an .eml it defaults to the From address."""
         message = Message.of(message)
         address = senders.expected(message, signer)
+        history = None
         try:
-            verdict, _ = self.find(message, address)
+            history = self._look_up(address)
+            verdict, _ = self._find(message, address, history)
         except (UnreachableError, UntrustedError) as error:
             reason = Reason.UNREACHABLE if isinstance(error, UnreachableError) else Reason.UNTRUSTED
             match = Match((Finding(reason, str(error), detail=error.hint),))
             verdict = replace(Verdict.of(match, address, None, signatures.LEVEL), for_anyone=True)
-        if message.form != "eml":
-            return verdict
-        warnings = senders.findings(message, address, self._names)
-        return replace(verdict, findings=(*warnings, *verdict.findings))
+        warnings = [*self._people.of_headers(message, address), *self._people.of_address(verdict)]
+        verdict = verdict.with_findings(warnings)
+        notes = self._of_meeting(verdict, history) if history else ()
+        return replace(verdict, findings=(*verdict.findings, *notes))
 
-    def find(self, message: Message, address: str) -> tuple[Verdict, str]:
+    def find_own(self, message: Message, address: str) -> tuple[Verdict, str]:
+        """An owner must find their texts whatever has happened to their identity."""
+        history = changes.history_of(self._connection, self._home.records, address)
+        return self._find(message, address, history if history.keys else None)
+
+    def _look_up(self, address: str) -> History | None:
+        with suppress(UnknownKeyError):
+            if is_address(address):
+                return audit.look_up(self._connection, self._home.records, address)
+        return None
+
+    def _find(self, message: Message, address: str, history: History | None) -> tuple[Verdict, str]:
         """Return the verdict, and the try that the directory knew, if it knew one."""
-        history, public = None, None
-        if is_address(address):
-            with suppress(UnknownKeyError):
-                history = audit.look_up(self._connection, self._home.records, address)
-        if history:
-            # Slots are slow to read, and only the whole text's can spare the question.
-            public = answers.public_verdict(history, message, self._context, self._files, budget=1)
+        files, confirmed = self._files, self._home.contacts.is_confirmed
+        if history is None:
+            return answers.verdict(address, None, wire.Answer("no-key")), ""
+        publicly = partial(
+            answers.public_verdict, history, message, self._context, files, confirmed=confirmed
+        )
+        # Slots are slow to read, and only the whole text's can spare the question.
+        public = publicly(budget=1)
         if public is not None and answers.is_whole(public):
             return public, ""
-        answer = wire.Answer("nothing" if history else "no-key")
-        tries = dict(answers.tries(message)) if history else {}
-        if history and tries:
-            answer = self._ask(history, list(tries.values()))
+        tries = dict(answers.tries(message))
+        answer = self.ask(history, list(tries.values())) if tries else wire.Answer("nothing")
         text = list(tries)[answer.index] if answers.is_found(answer) else ""
-        if history and public is None and not text:
-            public = answers.public_verdict(history, message, self._context, self._files)
+        if public is None and not text:
+            public = publicly()
         if public is not None and not text:
             return public, ""
-        return answers.verdict(address, history, answer, message, text, self._files), text
+        return answers.verdict(address, history, answer, message, text, files, confirmed), text
 
-    def _ask(self, history: History, tries: list[list[bytes]]) -> wire.Answer:
+    def _of_meeting(self, verdict: Verdict, history: History) -> Iterator[Finding]:
+        """Only a signer who gave no cause for caution becomes known."""
+        if verdict.signer and verdict.status in MATCHED:
+            if self._people.is_new(verdict.address):
+                yield Finding(Reason.NEW_SIGNER, detail=date(history.events[0].time))
+            if verdict.status is not Status.CAUTION:
+                self._people.meet(verdict.signer)
+        if self._home.records.unsaved:
+            yield Finding(Reason.NOT_REMEMBERED)
+
+    def ask(self, history: History, tries: list[list[bytes]]) -> wire.Answer:
         connection = self._connection
         texts = signatures.text_digests(history.address, self._context, tries)
         digests = [[digest.hex() for digest in each] for each in tries]
@@ -93,5 +116,5 @@ class DirectoryVerifier:
         return answer
 
     @cached_property
-    def _names(self) -> dict[str, list[str]]:
-        return senders.by_name(self._home.contacts)
+    def _people(self) -> senders.Acquaintances:
+        return senders.Acquaintances(self._home.contacts, self._home.address())

@@ -1,17 +1,24 @@
-"""Other people's public keys: one file for each address."""
+"""Other people's public keys, one file for each address, and what the reader knows of them."""
 
 import hashlib
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from identitylm import files
-from identitylm.errors import DamagedKeyError, InputError, UnknownKeyError
+from identitylm.errors import DamagedKeyError, InputError, StorageError, UnknownKeyError
 from identitylm.framing import unframe
-from identitylm.keys.bundle import PublicKey
+from identitylm.keys import armor
+from identitylm.keys.bundle import KIND, PublicKey
 from identitylm.keys.names import parse_address
 from identitylm.keys.records import Records
 
 MAX_KEY_BYTES = 1_000_000
+
+
+def trusted_name(name: str) -> str:
+    """One word, such as "Sam" or "Support", is too many strangers' name to stand for any."""
+    return name if " " in name else ""
 
 
 class Contacts:
@@ -19,9 +26,7 @@ class Contacts:
         self._folder, self._records = folder, records
 
     def __iter__(self) -> Iterator[PublicKey]:
-        # On a foreign disk macOS puts a "._" file beside each.
-        keys = (self._read(path) for path in self._folder.glob("[!.]*.pub"))
-        return iter(sorted(keys, key=lambda key: key.address))
+        return iter(sorted(map(self._read, self._files()), key=lambda key: key.address))
 
     def find(self, address: str) -> PublicKey | None:
         path = self._path(parse_address(address))
@@ -40,8 +45,14 @@ class Contacts:
         """Add a contact. A key never takes the place of another: remove that one first."""
         known = self.find(key.address)
         if known is None:
-            files.create(self._path(key.address), key.to_text().encode())
-        elif known.digest != key.digest:
+            try:
+                files.create(self._path(key.address), key.to_text().encode())
+            except StorageError:
+                if self.find(key.address) != key:  # Or another program has just added it.
+                    raise
+        elif known.digest == key.digest:
+            self.set_fresh(key.address)
+        else:
             raise InputError(
                 f"you have another key for {key.address}, with fingerprint {known.fingerprint}",
                 "ask them, not by mail, whether their key has changed; if it has, run "
@@ -53,9 +64,12 @@ class Contacts:
         with files.reporting("remove", path):
             if not path.exists():
                 raise UnknownKeyError(f"there is no contact {parse_address(address)}")
-            path.unlink()
-        for name, _ in self._records.items("earlier", f"{parse_address(address)} "):
-            self._records.forget("earlier", name)
+            # The file goes last, or a kill would leave these to count beside the next key.
+            for name, _ in self._records.items("earlier", f"{parse_address(address)} "):
+                self._records.forget("earlier", name)
+            for kind in ("fresh", "met"):
+                self._records.forget(kind, parse_address(address))
+            path.unlink(missing_ok=True)
 
     def all_keys(self, address: str) -> list[PublicKey]:
         """Return a contact's key, then those that it took over from."""
@@ -68,6 +82,8 @@ class Contacts:
         """Put in a key that the contact's present one has handed over to."""
         old = self.get(key.address)
         self._records.put("earlier", f"{old.address} {old.digest.hex()}", old.to_bytes())
+        if self.is_confirmed(old):
+            self._records.put("compared", key.digest.hex(), b"")
         files.replace(self._path(key.address), key.to_text().encode())
 
     def state(self, key: PublicKey) -> str:
@@ -76,6 +92,59 @@ class Contacts:
 
     def set_state(self, key: PublicKey, state: str) -> None:
         self._records.put("state", key.digest.hex(), state.encode())
+
+    def is_confirmed(self, key: PublicKey) -> bool:
+        """Tell whether the reader has compared its fingerprint with its owner."""
+        return self._records.get("compared", key.digest.hex()) is not None
+
+    def confirm(self, key: PublicKey) -> None:
+        """An address that only looks like this one is then no longer taken for known."""
+        from identitylm.keys.look_alikes import imitated
+
+        for address, _ in self._records.items("met"):
+            if imitated(address, [key.address]):
+                self._records.forget("met", address)
+        self._records.put("met", key.address, key.name.encode())
+        self._records.put("compared", key.digest.hex(), b"")
+
+    def is_mailbox_only(self, key: PublicKey) -> bool:
+        return self._records.get("mailbox-only", key.digest.hex()) is not None
+
+    def set_mailbox_only(self, key: PublicKey) -> None:
+        self._records.put("mailbox-only", key.digest.hex(), b"")
+
+    def fresh_at(self, address: str) -> float | None:
+        """Return when a contact's key was last imported, or compared with a directory's."""
+        with files.reporting("read", self._folder):
+            if (path := self._path(address)).exists():
+                return float(self._records.get("fresh", address) or path.stat().st_mtime)
+        return None
+
+    def set_fresh(self, address: str) -> None:
+        self._records.put("fresh", address, str(time.time()).encode())
+
+    def known(self) -> dict[str, str]:
+        """Return the name for each address of a contact, or of a signer whom the reader has met."""
+        met = {address: trusted_name(name.decode()) for address, name in self._records.items("met")}
+        return met | {key.address: key.name for key in map(self._glance, self._files())}
+
+    def has_met(self, address: str) -> bool:
+        return self._records.get("met", address) is not None
+
+    def meet(self, key: PublicKey) -> None:
+        self._records.learn("met", key.address, key.name.encode())
+
+    def _files(self) -> Iterator[Path]:
+        # On a foreign disk macOS puts a "._" file beside each.
+        return self._folder.glob("[!.]*.pub")
+
+    def _glance(self, path: Path) -> PublicKey:
+        """For the address and name alone. A key's checks take a millisecond."""
+        try:
+            fields = armor.decode(KIND, files.decode(files.read(path, MAX_KEY_BYTES)))
+            return PublicKey.from_fields(fields, audited=True)
+        except (DamagedKeyError, InputError):
+            return self._read(path)
 
     def _path(self, address: str) -> Path:
         # An address may hold characters that a file name may not.

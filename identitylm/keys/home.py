@@ -1,15 +1,15 @@
 """The key folder: one person's secret key, contacts and journal."""
 
 import time
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from identitylm import files
 from identitylm.errors import DamagedKeyError, InputError, PassphraseError, StorageError
 from identitylm.framing import frame, unframe
-from identitylm.keys import armor, system_keyring
+from identitylm.keys import armor, locking, system_keyring
 from identitylm.keys.bundle import PublicKey, SecretKey
 from identitylm.keys.contacts import MAX_KEY_BYTES, Contacts
 from identitylm.keys.folder import SECRET_FILE, key_folder
@@ -35,6 +35,9 @@ class Identity:
     def public(self) -> PublicKey:
         return self.key.public
 
+    def address(self) -> str:
+        return self.key.address
+
     def key_for(self, address: str) -> PublicKey:
         """Return a contact's key, or the owner's own for their own address."""
         own = parse_address(address) == self.key.address
@@ -56,6 +59,15 @@ class Home:
         self._secret_file = self.folder / SECRET_FILE
         self._journal = Journal(self.folder / "journal.sqlite")
 
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Keep other programs from changing this folder's keys meanwhile."""
+        with locking.locked(self.folder):
+            for copy in self._stray_copies():
+                with files.reporting("remove", copy):
+                    copy.unlink(missing_ok=True)
+            yield
+
     def has_key(self) -> bool:
         with files.reporting("read", self.folder):
             return self._secret_file.exists()
@@ -73,11 +85,19 @@ class Home:
         """Make a new key. With `remember`, the system's keyring can unlock it from now on."""
         self.require_no_key()
         key = SecretKey.generate(address, name)
-        self._store([key], passphrase)
+        with self.changing():
+            self.require_no_key()
+            files.create(self._secret_file, _seal([key], passphrase))
         return self.unlock(passphrase, remember=True) if remember else self._identity([key])
 
     def public_key(self) -> PublicKey:
         return self._sealed().owner
+
+    def address(self) -> str:
+        """Return the owner's address, or nothing if there is no key that can be read."""
+        with suppress(InputError, DamagedKeyError, StorageError):
+            return self.public_key().address
+        return ""
 
     def all_keys(self, address: str) -> list[PublicKey]:
         """Like `Identity.all_keys`, but one's own earlier keys are sealed, and left out."""
@@ -100,6 +120,10 @@ class Home:
         keys = _owned_keys(sealed, sealed.open(file_key))
         if remember:
             system_keyring.remember(sealed, file_key)
+        with suppress(StorageError, OSError):
+            if self._stray_copies():
+                with self.changing():
+                    pass
         return self._identity(keys)
 
     def lock(self) -> None:
@@ -107,31 +131,40 @@ class Home:
         system_keyring.forget(self._sealed())
 
     def change_passphrase(self, old: str, new: str) -> None:
-        self._reseal(self._keys(old), new)
+        with self.changing():
+            self._reseal(self._keys(old), new)
 
-    def add_spare_key(self, passphrase: str) -> PublicKey:
-        """Make a key for the same address, and keep it beside the one in use."""
-        keys = self._keys(passphrase)
-        keys.append(SecretKey.generate(keys[0].address, keys[0].name))
-        self._reseal(keys, passphrase)
-        return keys[-1].public
+    def successor(self, passphrase: str) -> PublicKey:
+        """Return the key that is to follow the one in use. The first call makes and stores it."""
+        with self.changing():
+            keys = self._keys(passphrase)
+            name = keys[0].public.digest.hex()
+            chosen = self.records.get("successor", name)
+            if spare := next((key.public for key in keys if key.public.digest == chosen), None):
+                return spare
+            key = SecretKey.generate(keys[0].address, keys[0].name)
+            self.records.put("successor", name, key.public.digest)
+            self._reseal([*keys, key], passphrase)
+            return key.public
 
     def switch_key(self, key: PublicKey, passphrase: str) -> Identity:
-        keys = sorted(self._keys(passphrase), key=lambda own: own.public != key)
-        self._reseal(keys, passphrase)
+        with self.changing():
+            keys = sorted(self._keys(passphrase), key=lambda own: own.public != key)
+            self._reseal(keys, passphrase)
         return self._identity(keys)
 
     def set_key_aside(self) -> Path:
         """Make way for another key. This one's file stays, under the name that is returned."""
-        with suppress(DamagedKeyError, StorageError):
-            self.lock()
-        kept = self._secret_file.with_stem(f"secret-until-{time.time_ns()}")
-        with files.reporting("move", self._secret_file):
-            return self._secret_file.rename(kept)
+        with self.changing():
+            with suppress(DamagedKeyError, StorageError):
+                self.lock()
+            kept = self._secret_file.with_stem(f"secret-until-{time.time_ns()}")
+            with files.reporting("move", self._secret_file):
+                return self._secret_file.rename(kept)
 
-    def backup(self, path: str | Path, passphrase: str) -> None:
+    def backup(self, path: str | Path, passphrase: str, *, replace: bool = False) -> None:
         """Write the key, contacts and journal to a new file, under the key's passphrase."""
-        keys = self._keys(passphrase)
+        path, keys = Path(path), self._keys(passphrase)
         content = frame(
             _framed(keys),
             frame(*(contact.to_bytes() for contact in self.contacts)),
@@ -139,13 +172,15 @@ class Home:
             frame(*(frame(a.encode(), b.encode(), value) for a, b, value in self.records.rows())),
         )
         sealed = Sealed.seal("backup", keys[0].public, content, passphrase)
-        files.create(Path(path), sealed.to_text().encode())
+        (files.replace if replace else files.create)(path, sealed.to_text().encode())
+        with suppress(OSError):
+            for copy in files.leftovers(path):
+                copy.unlink()
 
     def restore(self, path: str | Path, passphrase: str) -> Identity:
         """Bring a backup in. What this folder has already, newer contacts included, stays."""
         sealed = Sealed.from_text("backup", files.decode(files.read(Path(path), MAX_BACKUP_BYTES)))
-        if self.has_key() and self.public_key() != sealed.owner:
-            self.require_no_key()
+        self._require_place_for(sealed.owner)
         with armor.reporting_damage("backup"):
             fields = armor.expect(sealed.open(sealed.file_key(passphrase)), 4)
             secret, listed, journal, learnt = fields
@@ -155,16 +190,27 @@ class Home:
             ]
             contacts = [PublicKey.from_fields(unframe(contact)) for contact in unframe(listed)]
             pairs = [(even, odd) for even, odd in map(unframe, unframe(journal))]
-        self._make_folder()
-        # The key comes last, so that an interrupted restore cannot sign without its journal.
-        self._journal.merge(pairs)
-        self.records.merge(rows)
-        for contact in contacts:
-            if self.contacts.find(contact.address) is None:
-                self.contacts.add(contact)
-        if not self.has_key():
-            self._store(keys, passphrase)
+        with self.changing():
+            self._require_place_for(sealed.owner)
+            # The key comes last, so that an interrupted restore cannot sign without its journal.
+            self._journal.merge(pairs)
+            self.records.merge(rows)
+            for contact in contacts:
+                if self.contacts.find(contact.address) is None:
+                    self.contacts.add(contact)
+            if not self.has_key():
+                files.create(self._secret_file, _seal(keys, passphrase))
         return self._identity(keys)
+
+    def _require_place_for(self, key: PublicKey) -> None:
+        if self.has_key() and self.public_key() != key:
+            self.require_no_key()
+
+    def _stray_copies(self) -> list[Path]:
+        """A kill can leave a copy of the key, which an old passphrase would go on opening."""
+        # Those of release 0.1.0 are not named after the key, so their first line must tell.
+        unnamed = self.folder.glob(".????????.tmp")
+        return files.leftovers(self._secret_file) + list(filter(_is_secret_key, unnamed))
 
     def _identity(self, keys: Sequence[SecretKey]) -> Identity:
         return Identity(keys[0], self._journal, self.contacts, tuple(keys[1:]))
@@ -179,15 +225,6 @@ class Home:
         # What may be left there no longer opens the file.
         with suppress(StorageError):
             system_keyring.forget(before)
-
-    def _make_folder(self) -> None:
-        with files.reporting("create", self.folder):
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-    def _store(self, keys: Sequence[SecretKey], passphrase: str) -> None:
-        text = _seal(keys, passphrase)
-        self._make_folder()
-        files.create(self._secret_file, text)
 
     def _sealed(self) -> Sealed:
         if not self.has_key():
@@ -204,6 +241,12 @@ class Home:
                 "if a later release wrote it, upgrade; if not, move it away and run "
                 "`identitylm restore` with a backup",
             ) from error
+
+
+def _is_secret_key(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as stream:
+        return stream.readline(100).startswith(b"-----BEGIN IDENTITYLM SECRET KEY")
+    return False
 
 
 def _framed(keys: Iterable[SecretKey]) -> bytes:

@@ -32,6 +32,9 @@ def parse_address(typed: str) -> str:
     """Read an address as people type it: in any case, alone or as `Name <address>`."""
     bracketed = _IN_BRACKETS.fullmatch(typed.strip())
     address = (bracketed[1] if bracketed else typed).strip()
+    named = re.split(r"""[\s"'(),;]+""", typed.partition("<")[0].lower())
+    if bracketed and set(filter(is_address, named)) - {address.lower()}:
+        raise InputError(f"{typed!r} has more than one address", "give one")
     if not address.isascii():
         raise InputError(
             f"the address {typed!a} has letters outside ASCII",

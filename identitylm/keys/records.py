@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from identitylm.errors import StorageError
 from identitylm.files import reporting
 from identitylm.keys import database
 
@@ -17,20 +18,37 @@ _SCHEMA = """
 class Records:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.unsaved: dict[tuple[str, str], bytes] = {}
+        """What `learn` could not write. It counts for as long as this object lives."""
 
     def get(self, kind: str, name: str) -> bytes | None:
+        if (kind, name) in self.unsaved:
+            return self.unsaved[kind, name]
         found = self._read("SELECT * FROM records WHERE kind = ? AND name = ?", kind, name)
         return found[0][2] if found else None
 
     def items(self, kind: str, prefix: str = "") -> list[tuple[str, bytes]]:
         query = "SELECT * FROM records WHERE kind = ? AND name BETWEEN ? AND ? ORDER BY rowid"
-        return [row[1:] for row in self._read(query, kind, prefix, prefix + "\U0010ffff")]
+        found = {row[1]: row[2] for row in self._read(query, kind, prefix, prefix + "\U0010ffff")}
+        for (its_kind, name), value in self.unsaved.items():
+            if its_kind == kind and name.startswith(prefix):
+                found[name] = value
+        return list(found.items())
 
     def put(self, kind: str, name: str, value: bytes) -> None:
         with self._connect() as connection:
             connection.execute("REPLACE INTO records VALUES (?, ?, ?)", (kind, name, value))
+        self.unsaved.pop((kind, name), None)
+
+    def learn(self, kind: str, name: str, value: bytes) -> None:
+        """Like `put`, for what a check finds out: a read-only or full disk must not stop that."""
+        try:
+            self.put(kind, name, value)
+        except StorageError:
+            self.unsaved[kind, name] = value
 
     def forget(self, kind: str, name: str) -> None:
+        self.unsaved.pop((kind, name), None)
         if self.get(kind, name) is not None:
             with self._connect() as connection:
                 connection.execute("DELETE FROM records WHERE kind = ? AND name = ?", (kind, name))
@@ -44,7 +62,8 @@ class Records:
 
     def _read(self, query: str, *values: str) -> list[Row]:
         with reporting("read", self._path):
-            if not self._path.exists():
+            # A full disk leaves it empty, and opening that would try to write.
+            if not self._path.exists() or not self._path.stat().st_size:
                 return []
         with self._connect() as connection:
             return connection.execute(query, values).fetchall()

@@ -11,7 +11,6 @@ import httpx
 from identitylm import Message, verify
 from identitylm.desktop.core import store
 from identitylm.desktop.core.history import History
-from identitylm.desktop.core.keychain import Keychain
 from identitylm.directory import Directory
 
 from .surroundings import URL
@@ -29,7 +28,7 @@ def checksums(folder):
 
 def of_key_folder(home, identity):
     """This needs no network."""
-    directory, window = Directory(home=home), Keychain(home.folder)
+    directory = Directory(home=home)
     return {
         "name": identity.public.name,
         "keys": [key.digest.hex() for key in identity.all_keys(identity.public.address)],
@@ -38,7 +37,7 @@ def of_key_folder(home, identity):
                 "address": key.address,
                 "key": key.digest.hex(),
                 "state": home.contacts.state(key),
-                "compared": window.is_compared(key),
+                "compared": home.contacts.is_confirmed(key),
             }
             for contact in home.contacts
             for key in home.contacts.all_keys(contact.address)

@@ -9,7 +9,6 @@ from pathlib import Path
 from identitylm import Home, Message, Public, UnreachableError, sign
 from identitylm.desktop.core import store
 from identitylm.desktop.core.history import Entry, History
-from identitylm.desktop.core.keychain import Keychain
 from identitylm.desktop.core.smtp import Passwords
 from identitylm.directory import Directory, Owner, refresh, revoke_with_code
 from identitylm.schemes.addressed import LEVELS
@@ -52,7 +51,7 @@ class Person:
         return Owner(self.directory, self.me)
 
     def rotate(self):
-        self.me = self.owner.rotate(PASSPHRASE)
+        self.me = self.owner.rotate(PASSPHRASE, unregistered="abandon")
 
 
 class Texts:
@@ -93,7 +92,7 @@ def make(folder, work):
         _sam_keeps_house(sam, records, work)
         for each in (sam, dana):
             list(refresh(each.directory))
-        Keychain(dana.home.folder).set_compared(sam.me.public)
+        dana.home.contacts.confirm(sam.me.public)
         _for_dana(texts, sam, dana.me.public, work)
         _for_anyone(texts, sam)
         queued = texts.add("directory-queued.txt", "signed", sam, sam.directory, "Mind the gap.")

@@ -32,7 +32,8 @@ def publish(owner, server, **options):
     """Publish with the code from the server's outbox, and return the revocation code."""
     code = owner.publish("laptop", **options)
     latest = max((server.folder / "outbox").glob("*.eml"))
-    owner.confirm(message_from_bytes(latest.read_bytes())["Subject"].split()[-1])
+    if not owner.confirm(message_from_bytes(latest.read_bytes())["Subject"].split()[-1]):
+        owner.configure(check_wording=True)
     return code
 
 

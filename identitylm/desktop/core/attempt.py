@@ -26,12 +26,12 @@ class Attempt:
         self.letter, self._keys, self._history = letter, keys, history
         self._engine: Here[Signer] = Here(Signer)
         self.reader = letter.person if letter.audience == PERSON else ""
+        self.unconfirmed = ""
 
     def propose(self, progress: Progress) -> Offer:
         identity = self._keys.identity()
         self._signer, self._planned = identity.key.address, self._parties()
         if self.letter.audience == DIRECTORY:
-            self._keys.require_published()
             self.reader = self._keys.directory().url
         # Without this the library would start a download of its own, with no progress to show.
         lacks_model = not self.letter.exact and not download.is_ready()
@@ -53,7 +53,7 @@ class Attempt:
         signed = self._engine.call(Signer.release, progress, seen)
         if isinstance(signed, Offer):
             return signed
-        letter = self.letter
+        letter, self.unconfirmed = self.letter, signed.unconfirmed
         envelope = replace(letter.envelope)
         if letter.audience == PERSON:
             envelope.to = envelope.to or letter.person

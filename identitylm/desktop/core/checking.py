@@ -19,11 +19,12 @@ from identitylm.desktop.core.keychain import Keychain
 from identitylm.desktop.core.problems import Locked, Problem, reworded
 from identitylm.mail import sources
 from identitylm.text.display import normal_lines, one_line
-from identitylm.verdicts import OUTCOMES, PASSED
+from identitylm.verdicts import CONFIRMABLE, OUTCOMES, PASSED
 
 _LOOKS = {
     Status.SIGNED: ("good", "Signed"),
     Status.EQUIVALENT: ("good", "Signed, but for the marked phrases"),
+    Status.CAUTION: ("care", "Signed, but take care"),
     Status.PARTIAL: ("care", "Only partly signed"),
     Status.QUOTED: ("bad", "Not signed: only quoted"),
     Status.UNSIGNED: ("bad", "Not confirmed"),
@@ -34,13 +35,11 @@ _LOOKS = {
 _OWN_WORDS = {
     Reason.NO_KEY: "You have no key for them. Import theirs under Keys and contacts.",
     Reason.NO_MATCH: "It may be changed, cut short, not signed, or signed for someone else.",
-    Reason.COVER_MISSING: "The signed file “{}” is not here. If you have it, go back and add it.",
-}
-_WARNINGS = {
-    Reason.SENDER_MISMATCH,
-    Reason.NAME_MISMATCH,
-    Reason.REPLY_TO_MISMATCH,
-    Reason.MAILBOX_ONLY,
+    Reason.CONTACT_STALE: "Your copy of their key dates from {1}. If they have revoked it since, "
+    "this check cannot know. Choose Update under Keys and contacts, or ask them.",
+    Reason.KEY_MAY_HAVE_CHANGED: "They may have changed keys since your copy of {1}. Choose "
+    "Update under Keys and contacts, or ask them for their present key.",
+    Reason.COVER_MISSING: "The signed file “{0}” is not here. If you have it, go back and add it.",
 }
 _UNCOVERED = OUTCOMES[Status.PARTIAL]
 _MOST_FINDINGS, _LONGEST_EXTRACT, _OPENING = 20, 600, 160
@@ -69,9 +68,9 @@ class Report:
 
     @property
     def look(self) -> tuple[str, str]:
-        """The tone and the title. A pass that comes with a warning is not shown as all clear."""
+        """The tone and the title. A pass of the words alone is not shown as all clear."""
         tone, title = _LOOKS[self.verdict.status]
-        if tone == "good" and (self.reasons & _WARNINGS or self.question.words_alone):
+        if tone == "good" and self.question.words_alone:
             return "care", f"{title}, but take care"
         return tone, title
 
@@ -80,9 +79,16 @@ class Report:
         unmatched = bool(self.reasons & {Reason.NO_KEY, Reason.NO_MATCH})
         return self.verdict.status is Status.UNKNOWN or (unmatched and not self.directory)
 
+    @property
+    def may_confirm(self) -> bool:
+        return bool(self.verdict.signed_span and self.reasons & CONFIRMABLE)
+
     def remarks(self) -> list[str]:
-        """What is not covered comes first."""
-        found = sorted(self.verdict.findings, key=lambda f: f.reason not in _UNCOVERED)
+        """Reasons for caution come first, and then what is not covered."""
+        found = sorted(
+            self.verdict.findings,
+            key=lambda f: (f.reason not in OUTCOMES[Status.CAUTION], f.reason not in _UNCOVERED),
+        )
         lines = list(dict.fromkeys(filter(None, map(_remark, found))))
         if (more := len(lines) - _MOST_FINDINGS) > 0:
             lines[_MOST_FINDINGS:] = [f"And {more:,} more findings."]
@@ -131,7 +137,7 @@ def _normal(stretch: str) -> str:
 def _remark(finding: Finding) -> str:
     text, flags = one_line(finding.text[:_LONGEST_EXTRACT]), explaining.flagged(finding.flags)
     if finding.reason in _OWN_WORDS:
-        return _OWN_WORDS[finding.reason].format(text)
+        return _OWN_WORDS[finding.reason].format(text, finding.detail)
     if finding.reason is Reason.UNCOVERED_TEXT:
         care = f" (take care, it has {flags})" if flags else ""
         return f"Not signed{care}: “{text[:_OPENING]}{'…' * (len(text) > _OPENING)}”"
@@ -154,7 +160,9 @@ def check_here(keys: Keychain, question: Question) -> Report:
     verdict = verifier.verify(question.message, signer=question.sender or None)
     key = verdict.signer
     own = keys.home.has_key() and verdict.address == keys.home.public_key().address
-    return Report(question, verdict, compared=own or not key or keys.is_compared(key))
+    return Report(
+        question, verdict, compared=own or not key or keys.home.contacts.is_confirmed(key)
+    )
 
 
 def check_through(keys: Keychain, question: Question, url: str) -> Report:

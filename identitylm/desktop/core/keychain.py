@@ -10,10 +10,12 @@ from identitylm import (
     PassphraseError,
     PublicKey,
     UnknownKeyError,
-    UnreachableError,
 )
 from identitylm.desktop.core.problems import Locked, Problem
-from identitylm.directory import Directory, History, Owner, refresh, signatures
+from identitylm.directory import Directory, History, Owner, refresh
+from identitylm.directory.contacts import best_key
+from identitylm.directory.owner import Publication
+from identitylm.directory.registering import Unregistered
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,9 @@ class Keychain:
         contacts = self.home.contacts
         return Overview(
             self.home.public_key() if self.home.has_key() else None,
-            [Contact(key, contacts.state(key), self.is_compared(key)) for key in contacts],
+            [Contact(key, contacts.state(key), contacts.is_confirmed(key)) for key in contacts],
             (self.home.records.get("default", "directory") or b"").decode(),
         )
-
-    def is_compared(self, key: PublicKey) -> bool:
-        return self.home.records.get("compared", key.digest.hex()) is not None
-
-    def set_compared(self, key: PublicKey) -> None:
-        self.home.records.put("compared", key.digest.hex(), b"")
 
     def directory(self, url: str | None = None) -> Directory:
         if url is not None and not url.strip():
@@ -82,39 +78,18 @@ class Keychain:
             return self.directory(url).look_up(self.home.public_key().address, accept=True)
         return None
 
-    def own_state(self, url: str | None = None) -> str:
-        """Ask the directory about this key. The answer is empty if it is not listed."""
-        history = self.own_history(url)
-        record = history.keys.get(self.home.public_key().digest.hex()) if history else None
-        return record.state(signatures.now()) if record else ""
-
-    def require_published(self) -> None:
-        """Refuse to sign what nobody could check. Out of the directory's reach, signing goes on."""
-        directory = self.directory()
-        with suppress(UnreachableError):
-            if (state := self.own_state()) != "active":
-                raise Problem(
-                    f"Your key is {state or 'not published'} in {directory.url}, so nobody could "
-                    "check this message there.",
-                    "See Keys and contacts, Directory.",
-                )
-
-    def publish(self, url: str, label: str, earlier_code: str) -> str | None:
-        """Return the revocation code, or None if the key is listed already, as a colleague's is."""
-        owner = self.owner(url)
-        if self.own_state(url) in ("active", "pending", "suspended"):
-            self.home.records.put("default", "directory", self.directory(url).url.encode())
+    def publish(
+        self, url: str, label: str, earlier_code: str, lost: list[str] | None, since: float | None
+    ) -> Publication | None:
+        """Return None if the key is listed already, as a colleague's is."""
+        owner, code = self.owner(url), earlier_code.strip() or None
+        if owner.join():
             return None
-        return owner.publish(label.strip(), revocation_code=earlier_code.strip() or None)
+        return owner.begin(label.strip(), revocation_code=code, replaces=lost, since=since)
 
     def look_up(self, url: str, name: str, accept: bool) -> PublicKey:
-        """Return someone's newest active key."""
-        history = self.directory(url).look_up(name, accept=accept)
-        now = signatures.now()
-        for record in reversed(history.keys.values()):
-            if record.state(now) == "active":
-                return record.key
-        raise Problem(f"{history.address} has no key in use.", "Ask them to publish a new one.")
+        directory = self.directory(url)
+        return best_key(directory, directory.look_up(name, accept=accept), accept=accept)
 
     def refresh(self, url: str) -> list[tuple[bool, str]]:
         directory = self.directory(url)
@@ -125,12 +100,15 @@ class Keychain:
         self.directory().forget()
         self.home.records.forget("default", "directory")
 
-    def rotate(self, passphrase: str) -> None:
-        self.unlocked = self.home.unlock(passphrase)
-        if self.home.records.get("default", "directory") and self.own_state():
-            self.unlocked = self.owner().rotate(passphrase)
-        else:
-            self.unlocked = self.home.switch_key(self.home.add_spare_key(passphrase), passphrase)
+    def rotate(self, passphrase: str, unregistered: Unregistered | None) -> None:
+        home = self.home
+        with home.changing():
+            self.unlocked = home.unlock(passphrase)
+            history = home.records.get("default", "directory") and self.own_history()
+            if history and self.unlocked.public.digest.hex() in history.keys:
+                self.unlocked = self.owner().rotate(passphrase, unregistered=unregistered)
+            else:
+                self.unlocked = home.switch_key(home.successor(passphrase), passphrase)
 
     def start_again(self) -> Path:
         self.unlocked = None

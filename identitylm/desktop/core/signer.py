@@ -80,6 +80,7 @@ class Signer:
             keep=letter.locked,
             cover=letter.attachments,
             paraphrase=not letter.exact and download.can_rewrite(),
+            register=letter.audience == DIRECTORY or None,
             judge=None if letter.exact else self._load(progress),
             progress=lambda stage, share: self._progress(stage, share),
         )

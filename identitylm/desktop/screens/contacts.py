@@ -9,7 +9,7 @@ from identitylm.desktop.ui.form import Form, confirm
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.table import Table
 from identitylm.desktop.ui.widgets import Button
-from identitylm.errors import UntrustedError
+from identitylm.errors import ChoiceError, UntrustedError
 from identitylm.progress import Progress
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ class ContactsTab(Panel):
             def work(progress: Progress) -> "PublicKey | Problem":
                 try:
                     return self.session.keys.look_up(*typed)
-                except UntrustedError as error:
+                except (UntrustedError, ChoiceError) as error:
                     if "--accept" not in error.hint:
                         raise
                     return Problem(str(as_problem(error)), "Ask them whether that was their doing.")

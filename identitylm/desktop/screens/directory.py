@@ -235,7 +235,9 @@ class DirectoryTab(Panel):
             each.key.digest.hex(): f"{each.label} {each.key.fingerprint[:14]}…".strip()
             for each in self.table.values
         }
-        revoking.revoke_by_code(self, names, self._load)
+        me = self.session.overview and self.session.overview.me
+        replaced = bool(self.history and me and self.history.is_replacement(me, time.time()))
+        revoking.revoke_by_code(self, names, self._load, replaced=replaced)
 
 
 def _cells(record: "KeyRecord", own: bool, now: float) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
-from identitylm.desktop.ui.widgets import Button, Label, card
+from identitylm.desktop.ui.widgets import Action, Button, Label, card
 from identitylm.progress import Progress
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def full_name(key: "PublicKey") -> str:
     return f"{key.address} ({key.name})" if key.name else key.address
 
 
-def compare(over: Panel, key: "PublicKey") -> None:
+def compare(over: Panel, key: "PublicKey", confirmed: Action | None = None) -> None:
     session = over.session
     form = Form(
         over,
@@ -40,18 +40,25 @@ def compare(over: Panel, key: "PublicKey") -> None:
         form.add(card("Yours, to read to them", Label(in_rows(me), "code")))
 
     def same() -> None:
+        news = f"You have confirmed the key of {key.address}."
         form.submit(
             "Saving",
-            lambda _: session.keys.set_compared(key),
-            lambda _: over.banner.say("good", f"You have confirmed the key of {key.address}."),
+            lambda _: session.keys.home.contacts.confirm(key),
+            lambda _: confirmed() if confirmed else over.banner.say("good", news),
         )
+
+    def remove(progress: Progress) -> str:
+        if key not in (contacts := session.keys.home.contacts).all_keys(key.address):
+            return "Do not trust that key."
+        contacts.remove(key.address)
+        return "That key is removed."
 
     def different() -> None:
         form.submit(
             "Removing the key",
-            lambda _: session.keys.home.contacts.remove(key.address),
-            lambda _: over.banner.say(
-                "care", "That key is removed.", "It may be an impostor’s. Ask them for theirs anew."
+            remove,
+            lambda news: over.banner.say(
+                "care", news, "It may be an impostor’s. Ask them for theirs anew."
             ),
         )
 

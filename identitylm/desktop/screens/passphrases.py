@@ -1,6 +1,5 @@
 """The forms that need the passphrase: unlocking, changing it, backups and a new key."""
 
-import secrets
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -81,13 +80,9 @@ def change(over: Panel) -> None:
 def save_backup(form: Form, passphrase: str, done: Callable[[Path], object]) -> None:
     def write(path: Path) -> None:
         def work(progress: Progress) -> Path:
-            from identitylm import files
-
-            # The file dialog has asked about replacing. The old file stays until the new is whole.
-            staged = path.with_name(f".{secrets.token_hex(8)}.tmp")
-            form.session.keys.home.backup(staged, passphrase)
-            with files.reporting("write", path):
-                return staged.replace(path)
+            # The file dialog has asked about replacing.
+            form.session.keys.home.backup(path, passphrase, replace=True)
+            return path
 
         form.run("Saving the backup", work, done)
 
@@ -178,13 +173,15 @@ def rotate(over: Panel) -> None:
         f"The old key is kept, to check mail that was signed for it. {news}",
     )
     passphrase = form.field("Passphrase", secret=True)
+    register = form.tick("First register any texts that I signed without registering")
+    register.setVisible(bool(over.session.directory))
 
     def submit() -> None:
-        typed = passphrase.text()
+        typed, wanted = passphrase.text(), register.isChecked()
         passphrase.selectAll()
         form.submit(
             "Making the new key",
-            lambda _: over.session.keys.rotate(typed),
+            lambda _: over.session.keys.rotate(typed, "register" if wanted else None),
             lambda _: over.banner.say("good", "You have a new key.", f"Make a new backup. {news}"),
             MAY_BE_DONE,
         )

@@ -3,26 +3,33 @@
 The revocation code is stored nowhere, so it is shown before the mailed code completes the work.
 """
 
+import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QTextDocument
 
+from identitylm.desktop.screens.revoking import ask_since
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.widgets import STRETCH, Action, Button, Field, Label, card, labelled, row
+from identitylm.errors import ChoiceError
 from identitylm.progress import Progress
 
+if TYPE_CHECKING:
+    from identitylm.directory.key_record import KeyRecord
+    from identitylm.directory.owner import Publication
+
+Asked = Callable[["Publication | None"], object]
+"""Gets None if the key is listed already, and no mail is sent."""
 _ABOUT_CODE = (
     "If your key is ever lost or stolen, this code stops it and lets you publish a new one. "
     "Whoever has it can do the same, so keep it on paper, away from this computer."
 )
 
 
-def ask_directory(
-    over: Panel, done: Callable[[str | None], object], back: str, on_back: Action | None = None
-) -> None:
-    """`done` gets the new revocation code, "" if the old one stands, or None if no mail is sent."""
+def ask_directory(over: Panel, done: Asked, back: str, on_back: Action | None = None) -> None:
     session = over.session
     form = Form(
         over,
@@ -47,18 +54,61 @@ def ask_directory(
 
     def submit() -> None:
         typed = url.text(), label.text(), earlier.text().strip() if lost.isChecked() else ""
-        form.submit(
-            "Asking the directory",
-            lambda _: session.keys.publish(*typed),
-            lambda code: done("" if code and typed[2] else code),
-        )
+
+        def work(progress: Progress) -> "Publication | list[KeyRecord] | None":
+            try:
+                return session.keys.publish(*typed, None, None)
+            except ChoiceError:
+                address = session.keys.home.address()
+                return session.keys.directory(typed[0]).history(address).in_use(time.time())
+
+        def answered(result: "Publication | list[KeyRecord] | None") -> None:
+            if isinstance(result, list):
+                _ask_lost(
+                    over, result, typed, done, lambda: ask_directory(over, done, back, on_back)
+                )
+            else:
+                done(result)
+
+        form.submit("Asking the directory", work, answered)
 
     form.offer("Publish", submit, back=back, on_back=on_back)
 
 
-def show_revocation_code(form: Form, code: str) -> Callable[[], bool]:
-    """Add the code to a form. The result tells whether the user has kept it, and asks if not."""
-    session = form.session
+def _ask_lost(
+    over: Panel, live: "list[KeyRecord]", typed: tuple[str, str, str], done: Asked, back: Action
+) -> None:
+    form = Form(
+        over,
+        "Which keys are lost?",
+        "These keys still sign as you. Each that you tick is revoked for good.",
+    )
+    ticks = {
+        each.key.digest.hex(): form.tick(
+            f"{each.label or 'No name'} ({each.key.fingerprint[:9]})".replace("&", "&&"),
+            checked=len(live) == 1,
+        )
+        for each in live
+    }
+    read_since = ask_since(form, "stop counting as yours")
+
+    def submit() -> None:
+        lost, since = [name for name, tick in ticks.items() if tick.isChecked()], read_since()
+        if not lost:
+            hint = "If none is, go back, and have one of them add this key as a colleague’s."
+            form.banner.say("care", "Tick each key that is lost.", hint)
+            return
+        keys = over.session.keys
+        form.submit(
+            "Asking the directory", lambda _: keys.publish(*typed, lost, since), done, MAY_BE_DONE
+        )
+
+    form.offer("Revoke and publish", submit, danger=True, back="Back", on_back=back)
+
+
+def show_revocation_code(form: Form, made: "Publication") -> Callable[[Action], None]:
+    """Add the code to a form. The result goes on if the user has kept it, and asks if not."""
+    session, code = form.session, made.code
 
     def sheet() -> str:
         """It may be read years later, on a computer that knows neither address."""
@@ -88,20 +138,22 @@ def show_revocation_code(form: Form, code: str) -> Callable[[], bool]:
 
     form.first = printing = Button("Print…", print_it)
     saving = Button("Save code…", lambda: form.pick_target("Save", "Revocation code.txt", save))
-    about = Label(f"{_ABOUT_CODE} It is shown only now.", "faint")
+    dead = f" The one that begins with {made.replaced} is dead: destroy it." * bool(made.replaced)
+    about = Label(f"{_ABOUT_CODE} It is shown only now.{dead}", "faint")
     form.add(
         card("Your revocation code", Label(code, "code"), about, row(printing, saving, STRETCH))
     )
     kept = form.tick("I have kept the revocation code")
 
-    def is_kept() -> bool:
-        if not kept.isChecked():
+    def once_kept(go_on: Action) -> None:
+        if kept.isChecked():
+            form.run("Saving", lambda _: session.keys.owner().acknowledge(made), lambda _: go_on())
+        else:
             hint = "Print it or write it down, then tick the box."
             form.banner.say("care", "Keep the revocation code first.", hint)
             kept.setFocus()
-        return kept.isChecked()
 
-    return is_kept
+    return once_kept
 
 
 def ask_mailed_code(
@@ -122,7 +174,7 @@ def ask_mailed_code(
         code.selectAll()
 
         def work(progress: Progress) -> str:
-            from identitylm.directory.answers import date
+            from identitylm.text.dates import date
 
             if until := over.session.keys.owner().confirm(typed):
                 return f"This address has had keys before, so yours must wait until {date(until)}."
@@ -143,22 +195,21 @@ def publish(over: Panel, done: Callable[[str], object]) -> None:
     def confirm() -> None:
         ask_mailed_code(over, done, lambda: publish(over, done))
 
-    def asked(code: str | None) -> None:
-        if code is None:
+    def asked(made: "Publication | None") -> None:
+        if made is None:
             done("The directory lists this key already.")
-        elif not code:
+        elif not made.code:
             confirm()
         else:
             form = Form(
                 over, "Keep your revocation code", "Do this before you enter the mailed code."
             )
-            is_kept = show_revocation_code(form, code)
+            once_kept = show_revocation_code(form, made)
 
             def go_on() -> None:
-                if is_kept():
-                    form.dismiss()
-                    confirm()
+                form.dismiss()
+                confirm()
 
-            form.offer("Continue", go_on)
+            form.offer("Continue", lambda: once_kept(go_on))
 
     ask_directory(over, asked, "Cancel")

@@ -122,7 +122,8 @@ class ReviewPage(Panel):
         from identitylm.desktop.screens.send import SendPage
 
         if isinstance(outcome, tuple):
-            self.session.page(SendPage).present(*outcome, draft=self._attempt.letter)
+            draft, doubt = self._attempt.letter, self._attempt.unconfirmed
+            self.session.page(SendPage).present(*outcome, draft=draft, unconfirmed=doubt)
         else:
             self._show_anew(
                 outcome, "Not signed yet: a nearly identical text was signed meanwhile."

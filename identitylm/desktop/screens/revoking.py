@@ -7,21 +7,31 @@ from PySide6.QtWidgets import QComboBox, QDateEdit
 
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
-from identitylm.desktop.ui.widgets import Action
+from identitylm.desktop.ui.widgets import Action, Label, labelled
 from identitylm.progress import Progress
 
 _NEXT = "For a new key choose “Start again” under My key, and publish with your revocation code."
 
 
-def _ask_since(form: Form, days_ago: int) -> Callable[[], float]:
+def ask_since(form: Form, unknown: str) -> Callable[[], float | None]:
+    """`unknown` says what happens without a date."""
+    known = form.tick("I know since when someone else may have had it")
     today, since = QDate.currentDate(), QDateEdit()
-    since.setAccessibleName("Since when may someone else have had it?")
+    since.setAccessibleName("Since when?")
     since.setCalendarPopup(True)
     since.setDisplayFormat("d MMM yyyy")
     since.setDateRange(QDate(2000, 1, 1), today)
-    since.setDate(today.addDays(-days_ago))
-    form.ask(since, "Messages that were registered from that day on stop counting as yours.")
-    return lambda: since.date().startOfDay().toSecsSinceEpoch()
+    since.setDate(today)
+    dated = labelled(
+        since, "Messages that were registered from that day on stop counting as yours."
+    )
+    form.add(
+        undated := Label(f"Otherwise the messages of the last week {unknown}.", "faint"), dated
+    )
+    dated.hide()
+    known.toggled.connect(dated.setVisible)
+    known.toggled.connect(undated.setHidden)
+    return lambda: since.date().startOfDay().toSecsSinceEpoch() if known.isChecked() else None
 
 
 def revoke_own(over: Panel) -> None:
@@ -38,7 +48,7 @@ def revoke_own(over: Panel) -> None:
         "The directory will tell everyone not to trust it. This cannot be undone. If a thief has "
         "already added or removed keys, use your revocation code under Directory instead.",
     )
-    read_since = _ask_since(form, 0)
+    read_since = ask_since(form, "get a caution")
 
     def submit() -> None:
         since = read_since()
@@ -52,8 +62,8 @@ def revoke_own(over: Panel) -> None:
     form.offer("Revoke my key", submit, danger=True)
 
 
-def revoke_by_code(over: Panel, keys: dict[str, str], done: Action) -> None:
-    """`keys` has a name for each fingerprint that is known."""
+def revoke_by_code(over: Panel, keys: dict[str, str], done: Action, *, replaced: bool) -> None:
+    """`keys` has a name for each known fingerprint. `replaced`: this key came by the code."""
     session = over.session
     me = session.overview and session.overview.me
     form = Form(
@@ -68,21 +78,28 @@ def revoke_by_code(over: Panel, keys: dict[str, str], done: Action) -> None:
     url = form.field("Directory address", session.directory or session.likely_directory)
     which = QComboBox()
     which.setAccessibleName("Which keys?")
-    which.addItems(["All keys of this address", *keys.values()])
+    wholes = {"All keys but this computer’s, which replaced them": False} if replaced else {}
+    wholes["All keys of this address" + ", this computer’s too" * replaced] = True
+    which.addItems([*wholes, *keys.values()])
     form.ask(which)
-    read_since = _ask_since(form, 7)
+    read_since = ask_since(form, "stop counting as yours")
 
     def submit() -> None:
         place, typed, since = url.text(), (address.text(), code.text()), read_since()
-        named = [list(keys)[which.currentIndex() - 1]] if which.currentIndex() else []
+        chosen = which.currentIndex() - len(wholes)
+        named = [list(keys)[chosen]] if chosen >= 0 else []
+        # Until the list has come it is not known whether this key replaced the others.
+        own = wholes[which.currentText()] if replaced and not named else None
 
         def work(progress: Progress) -> None:
             from identitylm.directory import revoke_with_code
 
-            revoke_with_code(session.keys.directory(place), *typed, keys=named, since=since)
+            revoke_with_code(
+                session.keys.directory(place), *typed, keys=named, since=since, own_key=own
+            )
 
         def revoked(_: None) -> None:
-            over.banner.say("good", "Revoked.", "" if named else _NEXT)
+            over.banner.say("good", "Revoked.", "" if named or own is False else _NEXT)
             done()
 
         form.submit("Telling the directory", work, revoked, MAY_BE_DONE)

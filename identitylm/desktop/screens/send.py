@@ -21,7 +21,6 @@ from identitylm.desktop.screens.review import FRAGILE, UNFORMATTED
 from identitylm.desktop.screens.write import WritePage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
-from identitylm.desktop.ui.jobs import Job
 from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Button, Field, Label, column, row
@@ -54,11 +53,15 @@ class SendPage(Panel):
         )
         self.finish([self._back, self._done], ways, Button("Send", self.send, "primary"))
 
-    def present(self, entry: Entry, message: Message, *, draft: Letter | None = None) -> None:
+    def present(
+        self, entry: Entry, message: Message, *, draft: Letter | None = None, unconfirmed: str = ""
+    ) -> None:
         """`draft` is what it was just signed from. Without one it comes from the history."""
         self.cancel()
         self.entry, self.message, self._draft = entry, message, draft
-        self.about.setText(f"Signed for {entry.for_whom}. {FRAGILE}")
+        registered = draft and entry.audience == DIRECTORY and not unconfirmed
+        done = "Signed and registered" if registered else "Signed"
+        self.about.setText(f"{done} for {entry.for_whom}. {FRAGILE}")
         for name, field in self.fields.items():
             field.setText(getattr(entry.envelope, name))
         self.text.display([Piece(message.text)])
@@ -70,8 +73,10 @@ class SendPage(Panel):
         self.banner.hide()
         self.registration.hide()
         (self.session.advance if draft else self.session.go).emit("send")
-        if draft and entry.audience == DIRECTORY:
-            self._register(entry, message)
+        if unconfirmed:
+            later = "It passes if your key is still active there. Register it later, under History."
+            cause = as_problem(IdentityLMError(unconfirmed))
+            self.registration.say("care", "Not registered yet.", f"{cause} {later}")
 
     def copy(self) -> None:
         data = QMimeData()
@@ -199,16 +204,3 @@ class SendPage(Panel):
             self.session.history.change(self.entry, field)
         except IdentityLMError as error:
             self.banner.complain(as_problem(error))
-
-    def _register(self, entry: Entry, message: Message) -> None:
-        def failed(problem: Problem) -> None:
-            if entry is self.entry:
-                later = "You can send it all the same, and register it later under History."
-                self.registration.say("care", "Not registered yet.", f"{problem} {later}")
-
-        def done(_: None) -> None:
-            if entry is self.entry:
-                self.about.setText(f"Signed and registered for {entry.for_whom}. {FRAGILE}")
-
-        keys = self.session.keys
-        Job(self, lambda _: keys.directory().register(keys.identity(), message), done, failed)

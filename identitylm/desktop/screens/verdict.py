@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
-from identitylm import Status, explaining
+from identitylm import Reason, Status, explaining
 from identitylm.desktop.core import checking
 from identitylm.desktop.core.checking import Question, Report
+from identitylm.desktop.screens import fingerprints
 from identitylm.desktop.screens.check import CheckPage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
@@ -41,6 +42,7 @@ class VerdictPage(Panel):
         ask = row(self.url, Button("Ask the directory", self._ask))
         self.offer = card("Ask a directory?", self.leaving, ask)
         self._again = Button("", self._read_otherwise)
+        self._compare = Button("Compare fingerprints…", self._ask_compare)
         page = column(
             self.verdict, self.remarks, self.offer, self._caption, self.text, self._limits, gap=12
         )
@@ -51,7 +53,7 @@ class VerdictPage(Panel):
         self.setAcceptDrops(True)
         self.text.setAcceptDrops(False)
         self.finish(
-            [Button("Back", self.leave), self._again],
+            [Button("Back", self.leave), self._again, self._compare],
             Button("Check another", self._start_afresh, "primary"),
         )
 
@@ -65,8 +67,9 @@ class VerdictPage(Panel):
         self.offer.setVisible(report.may_ask_directory)
         self.leaving.setText(_WHAT_LEAVES.format(ascii(verdict.address)[1:-1]))
         self.url.setText(report.directory or self.session.likely_directory)
-        captions = {Status.PARTIAL: "The message, with unsigned text marked"}
-        caption = captions.get(verdict.status, "The signed message")
+        marked = Reason.UNCOVERED_TEXT in report.reasons or verdict.status is Status.PARTIAL
+        caption = "The message, with unsigned text marked" if marked else "The signed message"
+        self._compare.setVisible(report.may_confirm)
         self._caption.setText(caption if verdict.signed_span else "The message. Do not rely on it.")
         self.text.display(_pieces(report))
         where = f"Checked through {report.directory}." if report.directory else "Checked offline."
@@ -94,6 +97,13 @@ class VerdictPage(Panel):
     def _start_afresh(self) -> None:
         self.leave()
         self.session.page(CheckPage).start_afresh()
+
+    def _ask_compare(self) -> None:
+        report = self.report
+        if key := report.verdict.signer:
+            fingerprints.compare(
+                self, key, lambda: self._check(report.question, report.directory or None)
+            )
 
     def _ask(self) -> None:
         self._check(self.report.question, self.url.text())

@@ -1,6 +1,8 @@
 """The first run: a key, a directory if wanted, and a backup."""
 
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
@@ -21,6 +23,9 @@ from identitylm.desktop.ui.widgets import (
     scrolling,
 )
 from identitylm.progress import Progress
+
+if TYPE_CHECKING:
+    from identitylm.directory.owner import Publication
 
 _ABOUT = "Sign an email by its wording, so that the words themselves prove that you wrote them."
 
@@ -118,10 +123,10 @@ class WelcomePage(Panel):
         self._step = "Step 2 of 3, optional"
         publishing.ask_directory(self, self._ask_backup, "Skip", lambda: self._ask_backup(None))
 
-    def _ask_backup(self, code: str | None) -> None:
+    def _ask_backup(self, made: "Publication | None") -> None:
         self._step = "Step 3 of 3"
         form = Form(self, "Keep your key safe", "Do this now, in case this computer is ever lost.")
-        is_kept = publishing.show_revocation_code(form, code) if code else lambda: True
+        once_kept = publishing.show_revocation_code(form, made) if made and made.code else None
         saved: list[Path] = []
 
         def backed_up(path: Path) -> None:
@@ -129,10 +134,8 @@ class WelcomePage(Panel):
             form.banner.say("good", "The backup is saved.", str(path))
 
         def go_on() -> None:
-            if not is_kept():
-                return
             note = "" if saved else "You have no backup yet. Make one under Keys and contacts."
-            if code is None:
+            if made is None:
                 self._finish("Your key is ready.", note)
                 return
             self._step = "One last thing"
@@ -150,7 +153,7 @@ class WelcomePage(Panel):
         about = "A file with your key, locked with your passphrase. Keep it on a USB stick."
         form.add(card("Your backup", Label(about, "faint"), row(save, STRETCH)))
         form.first = form.first or save
-        form.offer("Continue", go_on, back="")
+        form.offer("Continue", partial(once_kept, go_on) if once_kept else go_on, back="")
 
     def _finish(self, outcome: str, note: str = "") -> None:
         from identitylm.desktop.screens.write import WritePage

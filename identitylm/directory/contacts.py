@@ -1,14 +1,59 @@
-"""Bringing a directory's news to one's contacts, and news of one's own identity to oneself."""
+"""Contacts from a directory: taking a key, confirming it, and bringing in its news."""
 
 from collections.abc import Iterator
 
-from identitylm.directory import signatures
-from identitylm.directory.answers import date
+from identitylm.directory import answers, signatures
 from identitylm.directory.audit import NewKeyError
 from identitylm.directory.client import Directory
 from identitylm.directory.history import History
-from identitylm.errors import UnknownKeyError, UntrustedError
+from identitylm.errors import ChoiceError, InputError, UnknownKeyError, UntrustedError
 from identitylm.keys.bundle import PublicKey
+from identitylm.keys.home import Home
+from identitylm.keys.names import parse_address, parse_fingerprint
+from identitylm.text.dates import date
+
+
+def best_key(directory: Directory, history: History, *, accept: bool = False) -> PublicKey:
+    """Whoever breaks into a mailbox can publish a key, so one with better proof comes first."""
+    now, contacts = signatures.now(), directory.home.contacts
+    active = [record for record in history.keys.values() if record.state(now) == "active"]
+    if not active:
+        raise InputError(f"{history.address} has no active key", "ask them to publish a new one")
+    proved = [each for each in active if not answers.is_unproved(each, contacts.is_confirmed)]
+    if proved:
+        return proved[-1].key
+    if not accept:
+        raise ChoiceError(
+            f"each active key of {history.address} goes back to mailbox proof alone",
+            "ask its owner, not by mail; if all is well, add --accept",
+        )
+    contacts.set_mailbox_only(active[-1].key)
+    return active[-1].key
+
+
+def import_contact(directory: Directory, history: History, *, accept: bool = False) -> PublicKey:
+    directory.home.contacts.add(key := best_key(directory, history, accept=accept))
+    return key
+
+
+def confirm_key(home: Home, address: str, fingerprint: str, url: str | None = None) -> PublicKey:
+    """Note that its owner has read this fingerprint out. `url` is "" for the usual directory."""
+    address, digits = parse_address(address), parse_fingerprint(fingerprint)
+    keys = home.contacts.all_keys(address)
+    if url is not None:
+        keys = [record.key for record in Directory(url, home).history(address).keys.values()]
+    if not keys:
+        raise UnknownKeyError(
+            f"there is no key for {address}", "import it, or name its directory with --directory"
+        )
+    for key in keys:
+        if key.digest.hex() == digits:
+            home.contacts.confirm(key)
+            return key
+    raise InputError(
+        f"no key of {address} has that fingerprint",
+        "compare it again; if it still differs, the key here may be an impostor's",
+    )
 
 
 def refresh(directory: Directory) -> Iterator[tuple[bool, str]]:
@@ -31,6 +76,7 @@ def refresh(directory: Directory) -> Iterator[tuple[bool, str]]:
             yield from ((True, line) for line in _alarms(history, key))
         else:
             yield from _update(directory, history, key)
+            home.contacts.set_fresh(key.address)
 
 
 def _alarms(history: History, own: PublicKey) -> Iterator[str]:
@@ -50,6 +96,9 @@ def _alarms(history: History, own: PublicKey) -> Iterator[str]:
 def _update(directory: Directory, history: History, key: PublicKey) -> Iterator[tuple[bool, str]]:
     contacts, now = directory.home.contacts, signatures.now()
     record = history.keys[key.digest.hex()]
+    for other in history.keys.values():
+        if answers.is_unproved(other, contacts.is_confirmed):
+            contacts.set_mailbox_only(other.key)
     # Only a key that the old one handed over to, and that stands, takes its place.
     while record.state(now) == "retired" and record.successor:
         contacts.set_state(record.key, "retired")
