@@ -220,7 +220,10 @@ def test_without_the_paraphraser_signing_goes_on(sam, dana, judge, monkeypatch):
     vars(fresh).update({name: value for name, value in vars(judge).items() if name != "rewriter"})
     draft = Draft(MAIL, sam, to=dana.public, paraphrase=True, judge=fresh)
     assert draft.propose().added
-    assert "No rewrites were tried" in draft.notes[0]
+    assert "No rewrites were tried" in draft.notes[0] and "PARAPHRASER" in draft.notes[0]
+    with pytest.raises(ModelError, match="nowhere"):
+        while True:
+            draft.reject(draft.propose().changes)
     with pytest.raises(ModelError, match="nowhere"):
         capacity(MAIL, paraphrase=True, judge=fresh)
 

@@ -38,6 +38,7 @@ class AddressedSigner:
         self._channel = addressed.Channel.for_signing(signer.key, to, context)
         self._rejected_topics: set[str] = set()
         self._topics: tuple[frozenset[str], ...] = ()
+        self._rewriter_error: ModelError | None = None
 
     def propose(self) -> Proposal:
         if self._is_signed_already():
@@ -47,7 +48,8 @@ class AddressedSigner:
             if proposal := layout.solve(self._channel, self.level, self._journal, searching):
                 self._topics = layout.padding.topics if layout.padding else ()
                 return proposal
-        raise self._no_room()
+        # A failed call shows no notes, and rewrites might have made the room.
+        raise self._rewriter_error or self._no_room()
 
     def reject(self, proposal: Proposal, changes: Sequence[Edit]) -> None:
         for change in changes:
@@ -111,8 +113,10 @@ class AddressedSigner:
         except ModelError as error:
             if job.pad == "none":
                 raise
-            job.notes.append(f"No rewrites were tried, because {error}.")
-            job.paraphrase = False
+            job.notes.append(
+                f"No rewrites were tried, because {error}. To change that, {error.hint}."
+            )
+            job.paraphrase, self._rewriter_error = False, error
         return len(self._room.options) > before
 
     def _layout(self, options: list[Option], padding: Padding | None = None) -> Layout:
