@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from logging import ERROR
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from identitylm import hub
 from identitylm.errors import ModelError
 
 if TYPE_CHECKING:
@@ -33,16 +34,16 @@ def load_tokenizer(name: str, revision: str | None = None) -> "Tokenizer":
     with needing_extra("a tokenizer"):
         from tokenizers import Tokenizer
 
-    def load(name: str, revision: str | None) -> Tokenizer:
-        if Path(name, "spiece.model").exists() and not Path(name, "tokenizer.json").exists():
+    def load(folder: Path) -> Tokenizer:
+        if (folder / "spiece.model").exists() and not (folder / "tokenizer.json").exists():
             from transformers import AutoTokenizer
 
-            whole = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            whole = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             converted: Tokenizer = whole.backend_tokenizer
             return converted
-        return Tokenizer.from_file(str(_file(name, "tokenizer.json", revision)))
+        return Tokenizer.from_file(str(_file(folder, "tokenizer.json")))
 
-    tokenizer = _cached_first(load, name, revision)
+    tokenizer = _load(load, name, revision, hub.TOKENIZER)
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer
@@ -57,23 +58,23 @@ def load_model(
 
         where = best_device(device)
 
-    def load(name: str, revision: str | None) -> Any:
+    def load(folder: Path) -> Any:
         # Otherwise transformers asks on standard input whether to run code that a model brings.
-        source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+        source: dict[str, Any] = {"trust_remote_code": False}
         kind: Any = transformers.AutoModelForCausalLM
         if classifier:
             kind = transformers.AutoModelForSequenceClassification
-        elif transformers.AutoConfig.from_pretrained(name, **source).is_encoder_decoder:
+        elif transformers.AutoConfig.from_pretrained(folder, **source).is_encoder_decoder:
             kind = transformers.AutoModelForSeq2SeqLM
         with _quietly():
             model, report = kind.from_pretrained(
-                name, dtype=fastest_dtype(where), output_loading_info=True, **source
+                folder, dtype=fastest_dtype(where), output_loading_info=True, **source
             )
         if missing := report["missing_keys"]:  # transformers fills these with random numbers.
             raise ValueError(f"its weights lack {min(missing)}")
         return model
 
-    return _cached_first(load, name, revision).to(where).eval()
+    return _load(load, name, revision, hub.WEIGHTS).to(where).eval()
 
 
 def load_weights(
@@ -85,12 +86,12 @@ def load_weights(
 
     where = best_device(device)
 
-    def load(name: str, revision: str | None) -> tuple[dict[str, Any], dict[str, "torch.Tensor"]]:
-        config = json.loads(_file(name, "config.json", revision).read_bytes())
-        parts = map(load_file, _weight_files(name, revision))
+    def load(folder: Path) -> tuple[dict[str, Any], dict[str, "torch.Tensor"]]:
+        config = json.loads(_file(folder, "config.json").read_bytes())
+        parts = map(load_file, _weight_files(folder))
         return config, {key: each for part in parts for key, each in part.items()}
 
-    config, weights = _cached_first(load, name, revision)
+    config, weights = _load(load, name, revision, hub.WEIGHTS)
     return config, {key: each.to(where, fastest_dtype(where)) for key, each in weights.items()}
 
 
@@ -99,14 +100,14 @@ def first_weights(folder: str, tensor: str, count: int) -> list[float]:
     with needing_extra("a language model"):
         from safetensors import safe_open
 
-    def load(name: str, revision: str | None) -> list[float]:
-        for file in _weight_files(name, revision):
+    def load(folder: Path) -> list[float]:
+        for file in _weight_files(folder):
             with safe_open(file, "pt") as opened:
                 if tensor in opened.keys():  # noqa: SIM118 (it is no mapping)
                     return list(opened.get_slice(tensor)[0, :count].tolist())
         return []
 
-    return _cached_first(load, folder, None)
+    return _load(load, folder, None, hub.WEIGHTS)
 
 
 def best_device(name: str | None = None) -> "torch.device":
@@ -138,48 +139,38 @@ def fastest_dtype(device: "torch.device") -> "torch.dtype":
     return torch.bfloat16 if native else torch.float32
 
 
-def _file(name: str, file: str, revision: str | None) -> Path:
-    if Path(name).is_dir():
-        if not Path(name, file).exists():
-            raise FileNotFoundError(f"it has no {file}")
-        return Path(name, file)
-    from huggingface_hub import hf_hub_download
-
-    return Path(hf_hub_download(name, file, revision=revision))
+def _file(folder: Path, name: str) -> Path:
+    if not (folder / name).exists():
+        raise FileNotFoundError(f"it has no {name}")
+    return folder / name
 
 
-def _weight_files(name: str, revision: str | None) -> list[Path]:
-    shards = sorted(Path(name).glob("model-*-of-*.safetensors"))
-    return shards or [_file(name, "model.safetensors", revision)]
+def _weight_files(folder: Path) -> list[Path]:
+    shards = sorted(folder.glob("model-*-of-*.safetensors"))
+    return shards or [_file(folder, "model.safetensors")]
 
 
-def _cached_first(
-    load: Callable[[str, str | None], _Loaded], name: str, revision: str | None
+def _load(
+    load: Callable[[Path], _Loaded], name: str, revision: str | None, part: hub.Part
 ) -> _Loaded:
-    if name.startswith((".", "/")) and not Path(name).is_dir():
-        raise ModelError(f"the model's folder {name} does not exist", "give its name or its folder")
+    """Loaders get only a folder, so that none can have a way of its own to download."""
+    hint = "name a folder with the model's configuration, weights and tokenizer"
     try:
-        if not Path(name).is_dir() and (folder := _downloaded(name, revision)):
-            with suppress(OSError):  # Some of its files may be missing.
-                return load(folder, None)
-        return load(name, revision)
-    except Exception as error:  # The hub, tokenizers and safetensors each have their own.
-        raise ModelError(
-            f"cannot load the model {name}: {str(error).partition(chr(10))[0]}",
-            "name a folder with the model's configuration, weights and tokenizer"
-            if Path(name).is_dir()
-            else "connect once so that it can be downloaded, or name a folder with a copy",
-        ) from error
-
-
-def _downloaded(name: str, revision: str | None) -> str | None:
-    """Given a name, the hub's client calls home, even with `local_files_only`."""
-    from huggingface_hub import try_to_load_from_cache
-
-    for file in ("config.json", "tokenizer.json"):
-        if isinstance(found := try_to_load_from_cache(name, file, revision=revision), str):
-            return str(Path(found).parent)
-    return None
+        if Path(name).is_dir():
+            return load(Path(name))
+        if name.startswith((".", "/")):
+            raise ModelError(
+                f"the model's folder {name} does not exist", "give its name or its folder"
+            )
+        with needing_extra("a model from the hub"):
+            folder = hub.fetch(name, revision, part)
+        hint = f"if its download is damaged, delete {folder.parents[1]} and try again"
+        return load(folder)
+    except ModelError:
+        raise
+    except Exception as error:  # transformers, tokenizers and safetensors each have their own.
+        cause = str(error).partition("\n")[0]
+        raise ModelError(f"cannot load the model {name}: {cause}", hint) from error
 
 
 @contextmanager
