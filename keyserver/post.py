@@ -9,16 +9,20 @@ import time
 from email import message_from_bytes, policy, utils
 from email.message import EmailMessage
 from functools import cached_property
+from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from sqlalchemy import Connection, Engine, delete, insert, select, update
 
 from identitylm import IdentityLMError, files
 from identitylm.keys.names import is_address
+from keyserver import bounces
 from keyserver.settings import SMTP_PORTS, Settings
 from keyserver.tables import mail
 
 _RETRY_SECONDS = 120
+# Until then a new mail is left to its request, which wants to know what became of it.
+_FRESH_SECONDS = 2
 logger = logging.getLogger("keyserver")
 
 
@@ -42,12 +46,12 @@ class Post:
         paragraphs = (textwrap.fill(part, 76, break_on_hyphens=False) for part in body.split("\n"))
         message.set_content("\n\n".join(paragraphs))
         name = f"{time.time_ns()}-{secrets.token_hex(4)}"
-        row = {"id": name, "message": message.as_bytes(), "due": 0, "expires": expires}
+        row = {"id": name, "message": message.as_bytes(), "due": time.time(), "expires": expires}
         connection.execute(insert(mail).values(row))
         return name
 
-    def send(self, name: str) -> None:
-        """Send one queued mail, unless another worker has taken it. A failure is tried again."""
+    def send(self, name: str) -> Literal["sent", "queued", "refused"]:
+        """Send one queued mail, unless another worker has taken it."""
         now = time.time()
         taken = update(mail).where(mail.c.id == name, mail.c.due <= now)
         with self._engine.begin() as connection:
@@ -55,24 +59,30 @@ class Post:
                 taken.values(due=now + _RETRY_SECONDS).returning(mail.c.message)
             )
         if data is None:
-            return
+            return "queued"
+        to, refused = str(message_from_bytes(data)["To"]), False
         try:
-            self._deliver(name, data)
+            self._deliver(name, to, data)
         except (OSError, IdentityLMError) as error:
+            refused = bounces.is_final(error, to)
             # The error's own text would name the recipient.
-            logger.warning("A mail could not be sent (%s), and stays queued.", type(error).__name__)
-            return
+            fate = "is dropped" if refused else "stays queued"
+            logger.warning("A mail could not be sent (%s), and %s.", type(error).__name__, fate)
+            if not refused:
+                return "queued"
         with self._engine.begin() as connection:
             connection.execute(delete(mail).where(mail.c.id == name))
+        return "refused" if refused else "sent"
 
     def send_due(self) -> None:
-        due = select(mail.c.id).where(mail.c.due <= time.time()).order_by(mail.c.due).limit(100)
+        is_due = mail.c.due <= time.time() - _FRESH_SECONDS
+        due = select(mail.c.id).where(is_due).order_by(mail.c.due).limit(100)
         with self._engine.connect() as connection:
             names = connection.scalars(due).all()
         for name in names:
             self.send(name)
 
-    def _deliver(self, name: str, data: bytes) -> None:
+    def _deliver(self, name: str, to: str, data: bytes) -> None:
         if not (url := self._smtp):
             files.replace(self._settings.outbox / f"{name}.eml", data)
             return
@@ -86,7 +96,7 @@ class Post:
                 client.starttls(context=self._tls)
             if url.username:
                 client.login(unquote(url.username), unquote(url.password or ""))
-            client.sendmail(self._settings.name, str(message_from_bytes(data)["To"]), data)
+            client.sendmail(self._settings.name, to, data)
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
