@@ -3,11 +3,9 @@
 import os
 import secrets
 from collections.abc import Callable
-from functools import partial
 from tempfile import TemporaryDirectory
 
 import click
-import uvicorn
 from pydantic import ValidationError
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError, IntegrityError
@@ -15,7 +13,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 from identitylm import InputError, StorageError
 from identitylm.cli import console
 from identitylm.text.display import one_line
-from keyserver import limits
+from keyserver import limits, listening
 from keyserver.service import Service, prepare
 from keyserver.settings import Settings
 from keyserver.tables import tokens
@@ -70,28 +68,16 @@ def serve(host: str, port: int, workers: int) -> None:
     )
     if not settings.smtp_url:
         console.say(f"Mail is not sent, but written to {settings.outbox}.")
-    run = partial(
-        uvicorn.run,
-        host=host,
-        port=port,
-        workers=workers,
-        # A request's path can hold an address, and uvicorn logs that of any WebSocket.
-        access_log=False,
-        ws="none",
-        server_header=False,
-        proxy_headers=bool(settings.trusted_proxies),
-        forwarded_allow_ips=settings.trusted_proxies,
-    )
     if workers == 1:
         # Litestar would slow the other commands.
         from keyserver.app import app_of
 
-        run(app_of(service))
+        listening.serve(app_of(service), settings, host, port, workers)
         return
     service.engine.dispose()
     with TemporaryDirectory() as metrics:
         os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", metrics)
-        run("keyserver.app:create_app", factory=True)
+        listening.serve("keyserver.app:create_app", settings, host, port, workers)
 
 
 @keyserver.command()
