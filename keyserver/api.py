@@ -3,28 +3,25 @@
 import hashlib
 from functools import cache
 from importlib import resources
-from typing import Annotated
+from typing import Annotated, Any
 
+import msgspec
 from litestar import MediaType, Response, get, post
 from litestar.exceptions import NotFoundException
 from litestar.openapi import ResponseSpec
 from litestar.params import FromPath, JSONBody, QueryParameter
 from sqlalchemy import Connection
 
-from identitylm import InputError
+from identitylm import InputError, NotAllowedError
 from identitylm.directory import merkle, wire
+from identitylm.directory.requests import open_request
 from identitylm.text import classes, standard
-from keyserver import identities, log, questions, replies
+from keyserver import bodies, effort, identities, log, questions, replies
 from keyserver.changing import Changes
-from keyserver.web import (
-    Incoming,
-    admit,
-    in_changing_thread,
-    in_thread,
-    name_in_path,
-    reading,
-    service_of,
-)
+from keyserver.limits import Caller
+from keyserver.refusals import refusal_for
+from keyserver.service import Service
+from keyserver.web import Incoming, admit, lanes_of, name_in_path, reading, service_of
 
 _REFUSALS = {
     status: ResponseSpec(wire.Problem, description=description, generate_examples=False)
@@ -33,8 +30,11 @@ _REFUSALS = {
         401: "The token is not known.",
         403: "The request breaks a rule.",
         404: "There is no such thing.",
+        408: "The body arrived too slowly.",
         413: "The body is too large.",
+        422: "The work took too long, and was stopped.",
         429: "A limit is reached. Retry-After says for how many seconds.",
+        503: "The directory is busy. Retry-After says for how many seconds.",
     }.items()
 }
 _BUSY = ResponseSpec(
@@ -43,48 +43,115 @@ _BUSY = ResponseSpec(
     generate_examples=False,
 )
 Size = Annotated[int, QueryParameter(ge=0, le=2**62)]
+# Enough for any `wire.Request`, with every character escaped.
+_REQUEST_BYTES = 100_000
 
 
 @post(
-    "/v1/verify", status_code=200, responses=_REFUSALS | {429: _BUSY}, summary="Did they write it?"
+    "/v1/verify",
+    status_code=200,
+    operation_class=bodies.taking(wire.Question),
+    responses=_REFUSALS | {429: _BUSY},
+    summary="Did they write it?",
 )
-async def verify(request: Incoming, data: JSONBody[wire.Question]) -> Response[replies.Verdict]:
-    reply = await in_thread(questions.ask, service_of(request), data, await admit(request))
-    wait = reply.answer.retry_after
+async def verify(request: Incoming) -> Response[replies.Verdict]:
+    caller = await admit(request)
+    async with bodies.received(request, caller) as body:
+        verdict, wait = await lanes_of(request).run(caller, _verdict, body, caller, size=len(body))
+    return _encoded(verdict, 429 if wait else 200, wait)
+
+
+@post(
+    "/v1/verify/batch",
+    status_code=200,
+    operation_class=bodies.taking(wire.Batch),
+    responses=_REFUSALS,
+    summary="Several questions at once",
+)
+async def verify_batch(request: Incoming) -> Response[replies.Batch]:
+    lanes, caller = lanes_of(request), await admit(request)
+    results: list[msgspec.Raw | wire.Problem] = []
+    waits = [0]
+    async with bodies.received(request, caller) as body:
+        items = await lanes.run(caller, _items, body, size=len(body))
+        request.app.state.rate.take(caller, len(items) - 1)
+        # Each is a job of its own, so other callers get their turns between them.
+        for item in items:
+            try:
+                verdict, wait = await lanes.run(caller, _verdict, item, caller, size=len(item))
+            except Exception as error:
+                if (refusal := refusal_for(error)).status not in (400, 422):
+                    raise refusal from None
+                results.append(refusal.problem)
+            else:
+                results.append(msgspec.Raw(verdict))
+                waits.append(wait)
+    return _encoded(msgspec.json.encode(replies.Batch(results)), 200, max(waits))
+
+
+def _items(service: Service, body: bytes) -> list[bytes]:
+    return [msgspec.json.encode(item) for item in bodies.decoded(body, wire.Batch).items]
+
+
+def _verdict(service: Service, body: bytes, caller: Caller) -> tuple[bytes, int]:
+    """Return the reply, and the seconds to wait if the guessing budget is spent."""
+    reply = questions.ask(service, bodies.decoded(body, wire.Question), caller)
+    return msgspec.json.encode(replies.verdict(reply)), reply.answer.retry_after
+
+
+def _encoded(reply: bytes, status: int = 200, wait: int = 0) -> Response[Any]:
     headers = {"Retry-After": str(wait)} if wait else {}
-    return Response(replies.verdict(reply), status_code=429 if wait else 200, headers=headers)
+    return Response(reply, status_code=status, headers=headers, media_type=MediaType.JSON)
 
 
-@post("/v1/verify/batch", status_code=200, responses=_REFUSALS, summary="Several questions at once")
-async def verify_batch(request: Incoming, data: JSONBody[wire.Batch]) -> Response[replies.Batch]:
-    service, caller = service_of(request), await admit(request, len(data.items))
-    results: list[replies.Verdict | wire.Problem] = []
-    wait = 0
-    for question in data.items:
-        try:
-            reply = await in_thread(questions.ask, service, question, caller)
-        except InputError as error:
-            results.append(wire.Problem(str(error), error.hint))
-        else:
-            results.append(replies.verdict(reply))
-            wait = max(wait, reply.answer.retry_after)
-    return Response(replies.Batch(results), headers={"Retry-After": str(wait)} if wait else {})
-
-
-@post("/v1/requests", status_code=200, responses=_REFUSALS, summary="An owner's signed request")
+@post(
+    "/v1/requests",
+    status_code=200,
+    request_max_body_size=_REQUEST_BYTES,
+    responses=_REFUSALS,
+    summary="An owner's signed request",
+)
 async def signed_request(request: Incoming, data: JSONBody[wire.Request]) -> wire.Outcome:
-    service, caller = service_of(request), await admit(request)
-    return await in_changing_thread(lambda: Changes(service, data, caller).run())
+    lanes, caller = lanes_of(request), await admit(request)
+    payload, _ = open_request(data, audited=True)
+    try:
+        # A change cannot be begun twice, so its history is tried first.
+        await lanes.if_brief(caller, _try_history, payload.address)
+    except effort.NotBriefError:
+        outcome, mails = await lanes.in_child(caller, _change, data, caller)
+    else:
+        threads = lanes.domains if isinstance(payload.action, wire.Domain) else lanes.changes
+        outcome, mails = await threads.run(caller, _change, service_of(request), data, caller)
+    if await lanes.send(mails) and isinstance(payload.action, wire.Publish):
+        raise NotAllowedError(
+            f"no code was sent: the mail server refuses mail to {payload.address}",
+            "check the address, or ask the directory's operator",
+        )
+    return outcome
+
+
+def _try_history(service: Service, address: str) -> None:
+    with service.quick.connect() as connection:
+        identities.load(connection, service.keys, address)
+
+
+def _change(service: Service, data: wire.Request, caller: Caller) -> tuple[wire.Outcome, list[str]]:
+    changes = Changes(service, data, caller)
+    return changes.run(), changes.mails
 
 
 @get(
     "/v1/keys/{address:path}", responses=_REFUSALS, summary="An identity, by address or fingerprint"
 )
-async def keys(request: Incoming) -> wire.Record:
-    own, name = service_of(request).keys, name_in_path(request, "/v1/keys/")
-    return await reading(
-        request, lambda c: identities.record(c, own, identities.find(c, own, name))
-    )
+async def keys(request: Incoming) -> Response[wire.Record]:
+    name, caller = name_in_path(request, "/v1/keys/"), await admit(request)
+    return _encoded(await lanes_of(request).run(caller, _record, name, size=len(name)))
+
+
+def _record(service: Service, name: str) -> bytes:
+    with service.quick.connect() as connection:
+        history = identities.find(connection, service.keys, name)
+        return msgspec.json.encode(identities.record(connection, service.keys, history))
 
 
 @get("/v1/directory", responses=_REFUSALS, summary="The directory's own keys, oldest first")

@@ -29,7 +29,8 @@ class Changes:
         self._service, self._request, self._caller = service, request, caller
         self._payload, self._key = open_request(request)
         self._address = self._payload.address
-        self._mails: list[str] = []
+        self.mails: list[str] = []
+        """What `run` has queued, for the caller to send."""
         if self._payload.directory != service.keys.identifier:
             raise NotAllowedError("the request is for another directory")
         if abs(self._payload.time - signatures.now()) > CLOCK_SKEW:
@@ -51,8 +52,6 @@ class Changes:
             outcome = self._state(key, action)
         else:
             outcome = self._commit(self._request, action)
-        for name in self._mails:
-            self._service.post.send(name)
         return outcome
 
     def _spend_nonce(self) -> None:
@@ -213,7 +212,7 @@ class Changes:
         domains.check(key, self._service.settings.dns_server)
 
     def _queue(self, connection: Connection, mail: tuple[str, str], expires: float) -> None:
-        self._mails.append(self._service.post.queue(connection, self._address, *mail, expires))
+        self.mails.append(self._service.post.queue(connection, self._address, *mail, expires))
 
 
 def _is_vouched(action: wire.Action) -> bool:

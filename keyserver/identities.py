@@ -6,19 +6,23 @@ from functools import cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Executable, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, Executable, Row, bindparam, case, delete, func, select, update
 
 from identitylm import UnknownKeyError
 from identitylm.directory import merkle, signatures, wire
 from identitylm.directory.history import History
 from identitylm.keys.names import parse_address, parse_fingerprint
-from keyserver import database, log
+from keyserver import database, effort, log
 from keyserver.own_keys import NEWEST, OwnKeys
 from keyserver.tables import fingerprints, identities, statements
 
 _EVENTS = msgspec.json.Decoder(list[wire.Event])
+# A longer history is read by itself: it takes long to replay, and would come with every statement.
+_SHORT_HISTORY = case((func.length(identities.c.history) <= 32_000, identities.c.history))
 _BY_ID = (
-    select(identities.c.address, identities.c.history, NEWEST.label("newest"), statements)
+    select(
+        identities.c.address, _SHORT_HISTORY.label("history"), NEWEST.label("newest"), statements
+    )
     .outerjoin_from(
         identities,
         statements,
@@ -47,9 +51,13 @@ def load(connection: Connection, keys: OwnKeys, address: str, text: str = "") ->
 def _load(connection: Connection, keys: OwnKeys, id: str, text: str = "") -> Stored:
     rows = connection.execute(_BY_ID, {"id": id, "text": text}).all()
     keys.load(connection, rows[0].newest if rows else None)
-    if not rows or rows[0].history is None:
+    events = rows[0].history if rows else None
+    if rows and rows[0].address and events is None:
+        effort.may_take_long()
+        events = connection.scalar(select(identities.c.history).where(identities.c.id == id))
+    if events is None:
         return Stored(id, None, ever=bool(rows))
-    history = History.of(rows[0].address, _EVENTS.decode(rows[0].history), audited=True)
+    history = History.of(rows[0].address, _EVENTS.decode(events), audited=True)
     if history.is_deleted(signatures.now()):
         return Stored(id, None, ever=True)
     return Stored(id, history, ever=True, statements=[row for row in rows if row.text])

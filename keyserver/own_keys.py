@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sqlalchemy import Connection, Engine, func, select, update
@@ -51,8 +52,8 @@ def add_key(
 
 
 class OwnKeys:
-    def __init__(self, engine: Engine, secret: str) -> None:
-        self._engine, self._secret = engine, secret
+    def __init__(self, engine: Engine, secret: str, opened: Sequence[SecretKey] = ()) -> None:
+        self._engine, self._secret, self._opened = engine, secret, opened
         self.keys: list[SecretKey] = []
         self.about = wire.About([])
         with engine.connect() as connection:
@@ -69,7 +70,7 @@ class OwnKeys:
             return
         query = select(tables.own_keys).where(tables.own_keys.c.number >= len(keys))
         for row in connection.execute(query.order_by("number")).all():
-            key = self._open(row.sealed)
+            key = self._opened[len(keys)] if self._opened[len(keys) :] else self._open(row.sealed)
             keys = [*keys, key]
             listed = [
                 *listed[: len(keys) - 1],

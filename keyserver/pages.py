@@ -19,10 +19,10 @@ from identitylm.directory.answers import date
 from identitylm.directory.requests import open_request
 from identitylm.text.display import as_signed
 from identitylm.verdicts import OUTCOMES
-from keyserver import identities, questions
+from keyserver import bodies, identities, questions
 from keyserver.limits import Caller
 from keyserver.service import Service
-from keyserver.web import Incoming, admit, in_thread, name_in_path, reading, service_of
+from keyserver.web import Incoming, admit, lanes_of, name_in_path
 
 _TEMPLATES = Environment(
     loader=PackageLoader("keyserver"),
@@ -33,6 +33,8 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {"date": date, "shown": as_signed}
 _TEMPLATES.globals |= {"explaining": explaining}
+# Escaping can make a form five times as long.
+_MOST_SHOWN_AGAIN = 1_000_000
 _CHANGES = {
     wire.Publish: "A key was published, with proof of the mailbox",
     wire.Add: "A key added another",
@@ -84,8 +86,9 @@ async def front(signer: FromQuery[str] = "") -> Response[str]:
 
 @post("/", include_in_schema=False)
 async def check(request: Incoming) -> Response[str]:
-    body, caller = await request.body(), await admit(request)
-    return await in_thread(_checked, service_of(request), body, caller)
+    caller = await admit(request)
+    async with bodies.received(request, caller) as body:
+        return await lanes_of(request).run(caller, _checked, body, caller, size=len(body))
 
 
 def _checked(service: Service, body: bytes, caller: Caller) -> Response[str]:
@@ -93,7 +96,8 @@ def _checked(service: Service, body: bytes, caller: Caller) -> Response[str]:
     try:
         reply = questions.ask(service, form.question(), caller)
     except InputError as error:
-        return page("check.html", 400, form=form, error=error)
+        shown = form if len(body) <= _MOST_SHOWN_AGAIN else Form(form.signer[:400])
+        return page("check.html", 400, form=shown, error=error)
     verdict, wait = reply.verdict, reply.answer.retry_after
     gaps = [f for f in verdict.findings if f.reason in OUTCOMES[Status.PARTIAL]]
     said = (
@@ -135,8 +139,13 @@ def _pieces(reply: questions.Reply) -> Iterator[tuple[str, str, tuple[str, ...]]
 
 @get("/id/{address:path}", include_in_schema=False)
 async def identity(request: Incoming) -> Response[str]:
-    own, name = service_of(request).keys, name_in_path(request, "/id/")
-    history = await reading(request, lambda connection: identities.find(connection, own, name))
+    name, caller = name_in_path(request, "/id/"), await admit(request)
+    return await lanes_of(request).run(caller, _identity, name, size=len(name))
+
+
+def _identity(service: Service, name: str) -> Response[str]:
+    with service.quick.connect() as connection:
+        history = identities.find(connection, service.keys, name)
     actions = (type(open_request(e.request, audited=True)[0].action) for e in history.events)
     changes = [
         (event, _CHANGES[action]) for event, action in zip(history.events, actions, strict=True)

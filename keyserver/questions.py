@@ -8,6 +8,7 @@ from identitylm import InputError, Message, Verdict, senders
 from identitylm.directory import answers, signatures, wire
 from identitylm.keys.names import parse_address
 from identitylm.text.limits import check_encodable
+from keyserver import effort
 from keyserver.checking import Check, Digests
 from keyserver.limits import Caller
 from keyserver.service import Service
@@ -58,6 +59,7 @@ def _of_message(check: Check, message: Message) -> Reply:
         for text, found in answers.tries(message):
             texts.append(text)
             yield found
+            effort.may_take_long()  # Only the whole text, if it is on record, is sure to be brief.
 
     answer = check.run(digests(), message)
     if check.public is not None and not answers.is_found(answer):
@@ -72,6 +74,7 @@ def _of_message(check: Check, message: Message) -> Reply:
 
 def _mail(source: str) -> Message:
     """A mail has a colon in its first line, and base64 has none."""
+    effort.may_take_long()
     check_encodable(source, "mail")
     try:
         return Message.from_eml(source.encode() if ":" in source else base64.b64decode(source))

@@ -1,6 +1,7 @@
 """What one worker holds: the database, the directory's keys and its post. All state is stored."""
 
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import Engine, delete, select
 
@@ -22,11 +23,12 @@ def prepare(settings: Settings) -> None:
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, opened: Sequence[SecretKey] = ()) -> None:
+        """`opened` are the first of the directory's keys, if they need not be unsealed again."""
         self.settings = settings
         self.engine = database.open_engine(settings.database)
         self.quick: Engine = database.open_engine(settings.database, quick=True)
-        self.keys = own_keys.OwnKeys(self.engine, own_keys.read_secret(settings))
+        self.keys = own_keys.OwnKeys(self.engine, own_keys.read_secret(settings), opened)
         self.post = Post(self.engine, settings)
 
     def keep_house(self) -> None:

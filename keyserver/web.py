@@ -1,4 +1,4 @@
-"""What every route needs: the worker's service, the caller, and a thread to work in."""
+"""What every route needs: the worker's service, the caller, and somewhere to work."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,10 +9,11 @@ from urllib.parse import unquote
 from litestar import Request
 from sqlalchemy import Connection, select
 
-from identitylm import IdentityLMError
 from keyserver import limits
 from keyserver.database import THREADS
+from keyserver.lanes import Lanes
 from keyserver.limits import Caller
+from keyserver.refusals import BadTokenError
 from keyserver.service import Service
 from keyserver.tables import tokens
 
@@ -20,13 +21,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Incoming = Request[Any, Any, Any]
 
+# For single rows, which no caller can make slow. So /health waits behind none of the lanes.
 _THREADS = ThreadPoolExecutor(THREADS)
-# A change can wait for seconds on the DNS or the mail server, and checks must not wait with it.
-_CHANGING_THREADS = ThreadPoolExecutor(THREADS)
-
-
-class BadTokenError(IdentityLMError):
-    pass
 
 
 def service_of(request: Incoming) -> Service:
@@ -34,12 +30,13 @@ def service_of(request: Incoming) -> Service:
     return service
 
 
+def lanes_of(request: Incoming) -> Lanes:
+    lanes: Lanes = request.app.state.lanes
+    return lanes
+
+
 async def in_thread(job: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
     return await asyncio.wrap_future(_THREADS.submit(job, *arguments, **options))
-
-
-async def in_changing_thread(job: Callable[[], T]) -> T:
-    return await asyncio.wrap_future(_CHANGING_THREADS.submit(job))
 
 
 def name_in_path(request: Incoming, prefix: str) -> str:
@@ -47,7 +44,7 @@ def name_in_path(request: Incoming, prefix: str) -> str:
     return unquote(request.scope["raw_path"].decode("latin-1")).partition(prefix)[2].rstrip("/")
 
 
-async def admit(request: Incoming, cost: int = 1) -> Caller:
+async def admit(request: Incoming) -> Caller:
     """Return who is calling, or refuse them."""
     rate: limits.Rate = request.app.state.rate
     caller = Caller(limits.network_of(request.client.host if request.client else ""))
@@ -60,7 +57,7 @@ async def admit(request: Incoming, cost: int = 1) -> Caller:
                 "this token is not known", "leave it out, or ask the operator for one"
             )
         caller = Caller(f"token {name}", has_token=True)
-    rate.take(caller, cost)
+    rate.take(caller)
     return caller
 
 
@@ -72,7 +69,7 @@ def _token_name(service: Service, token: str) -> str | None:
 
 
 async def reading(request: Incoming, job: Callable[[Connection], T]) -> T:
-    """Admit the caller, and run a job that only reads."""
+    """Admit the caller, and run a job that reads a few rows."""
 
     def run() -> T:
         with service_of(request).quick.connect() as connection:

@@ -7,11 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from aiosmtpd.smtp import AuthResult
+from aiosmtpd.smtp import MISSING, AuthResult
 from journeys import Mailbox, Person
+from sqlalchemy import select
 
 from benchmarks.servers import Server
 from identitylm import NotAllowedError
+from keyserver import tables
 from keyserver.database import THREADS
 from keyserver.post import Post
 from keyserver.service import Service, prepare
@@ -30,7 +32,7 @@ def certificate(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def send(tmp_path_factory):
-    """Send one mail through a URL, as a newly started worker would."""
+    """Send one mail through a URL, as a newly started worker would. Tell whether it is kept."""
     settings = Settings(database=f"sqlite:///{tmp_path_factory.mktemp('post')}/keyserver.sqlite")
     prepare(settings)
     engine = Service(settings).engine
@@ -40,6 +42,8 @@ def send(tmp_path_factory):
         with engine.begin() as connection:
             name = post.queue(connection, "sam@example.org", "A subject", "Some words.", 0)
         post.send(name)
+        with engine.connect() as connection:
+            return name in connection.scalars(select(tables.mail.c.id)).all()
 
     return run
 
@@ -77,6 +81,82 @@ def test_mail_goes_by_tls_with_a_login_to_the_certified_server_alone(
     assert len(mailbox.mails) == before and caplog.text.count("stays queued") == 3
 
 
+class Refusing(Mailbox):
+    """Gives the reply that `replies` has for a command, if it has one."""
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.replies = {}
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        return self.replies.get("MAIL", MISSING)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        return self.replies.get("RCPT", MISSING)
+
+    async def handle_DATA(self, *mail):
+        return self.replies.get("DATA") or await super().handle_DATA(*mail)
+
+
+@pytest.fixture(scope="module")
+def refusing():
+    with Refusing(
+        authenticator=lambda *_: AuthResult(success=False, handled=False), auth_require_tls=False
+    ) as running:
+        yield running
+
+
+@pytest.mark.parametrize(
+    ("command", "reply", "is_kept"),
+    [
+        ("RCPT", "550 No such mailbox", False),
+        ("RCPT", "550 5.1.1 <sam@example.org>: User unknown in relay recipient table", False),
+        ("RCPT", "550 5.5.0 Requested action not taken: mailbox unavailable", False),
+        ("RCPT", "501 5.1.3 Bad recipient address syntax", False),
+        ("DATA", "554 5.7.1 Message rejected as spam", False),
+        ("DATA", "552 5.3.4 Message too big", False),
+        ("RCPT", "450 4.1.1 Try again later", True),
+        ("DATA", "451 4.3.0 Queue file write error", True),
+        ("MAIL", "550 No", True),
+        ("MAIL", "530 5.7.0 Authentication required", True),
+        ("RCPT", "554 5.7.1 <sam@example.org>: Relay access denied", True),
+        ("RCPT", "550 relay not permitted", True),
+        ("RCPT", "550 5.7.1 Not from here", True),
+        ("RCPT", "550 5.7.25 No PTR record", True),
+        ("RCPT", "550 5.1.0 <keys@example.org>: Sender address rejected: User unknown", True),
+        ("RCPT", "504 5.5.2 <host>: need fully-qualified hostname", True),
+        ("DATA", "554 Message rejected: Email address is not verified", True),
+        ("DATA", "550 5.7.60 No permission", True),
+        ("DATA", "550 5.4.5 Daily sending quota exceeded", True),
+    ],
+)
+def test_only_a_mail_that_is_refused_for_good_is_dropped(
+    send, refusing, caplog, command, reply, is_kept
+):
+    refusing.replies = {command: reply}
+    assert send(refusing.url) == is_kept
+    assert ("stays queued" if is_kept else "is dropped") in caplog.text
+    assert "sam@" not in caplog.text
+
+
+def test_a_failed_login_loses_no_mail(send, refusing, caplog):
+    refusing.replies = {}
+    assert send(refusing.url.replace("://", "://post:wrong@"))
+    assert "SMTPAuthenticationError" in caplog.text
+
+
+def test_publish_is_told_that_its_code_was_refused_and_a_change_stands(start, refusing, tmp_path):
+    sam = Person(start(smtp_url=refusing.url), refusing, tmp_path)
+    refusing.replies = {"RCPT": "550 5.1.1 No such user"}
+    with pytest.raises(NotAllowedError, match="no code was sent"):
+        sam.owner.publish()
+    refusing.replies = {}
+    sam.publish()
+    refusing.replies = {"RCPT": "550 5.1.1 No such user"}
+    sam.owner.configure(notice="Moved.")
+    assert sam.owner.history().settings.notice == "Moved."
+
+
 def test_by_default_mail_goes_to_a_folder(tmp_path):
     server = Server(tmp_path / "server").start("keyserver", "serve", "--outbox", "mails")
     try:
@@ -98,7 +178,7 @@ def test_a_code_goes_to_the_address_itself_or_nowhere(server, person, mailbox):
     assert odd.me.public.fingerprint in httpx.get(f"{server.url}/id/{link}").text
 
 
-def test_a_silent_mail_server_holds_up_no_check(start, person):
+def test_a_silent_mail_server_holds_up_no_check_and_no_change(start, person):
     with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor(THREADS) as pool:
         silent.settimeout(30)
         server = start(smtp_url=f"smtp+insecure://127.0.0.1:{silent.getsockname()[1]}")
@@ -106,7 +186,10 @@ def test_a_silent_mail_server_holds_up_no_check(start, person):
         assert asking[0].directory.key == asking[1].directory.key
         waiting = [pool.submit(each.owner.publish) for each in asking]
         held = [silent.accept()[0] for _ in waiting]
-        assert asking[0].status("Hello.") == "unknown" and not any(w.done() for w in waiting)
+        assert asking[0].status("Hello.") == "unknown"
+        with pytest.raises(NotAllowedError, match="not published"):
+            asking[0].owner.retire()
+        assert not any(w.done() for w in waiting)
         for connection in held:
             connection.close()
     assert all(each.result() for each in waiting)

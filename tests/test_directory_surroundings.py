@@ -75,6 +75,42 @@ def test_the_path_of_a_websocket_is_not_logged(server):
     assert "private" not in (server.folder / "log").read_text()
 
 
+def test_head_is_answered_as_get_is(server, person):
+    sam = person(server).publish()
+    fixed = "/", "/static/style.css", "/static/none", "/schema/openapi.json", "/metrics", "/health"
+    api = "directory", "standards", "standards/words-1", "log/checkpoint", f"keys/{sam.address}"
+    with httpx.Client(base_url=server.url) as client:
+        for path in (*fixed, f"/id/{sam.address}", *(f"/v1/{each}" for each in api)):
+            # A body after the first would be taken for the start of the second reply.
+            head, get = client.head(path), client.get(path)
+            for changing in ("date", *["content-length"] * (path == "/metrics")):
+                del head.headers[changing], get.headers[changing]
+            assert (head.status_code, head.headers) == (get.status_code, get.headers), path
+        assert client.head("/v1/verify").status_code == 405
+
+
+@pytest.mark.parametrize(
+    ("workers", "host", "proxies"),
+    [(1, "::", "127.0.0.1"), (2, "::", "::1, 127.0.0.0/31"), (1, "127.0.0.1", "::ffff:127.0.0.1")],
+)
+def test_an_ipv4_proxy_is_known_on_any_socket(tmp_path, workers, host, proxies):
+    if not socket.has_dualstack_ipv6():
+        pytest.skip("needs IPv6")
+
+    def statuses(source):
+        transport = httpx.HTTPTransport(local_address=source)
+        with httpx.Client(base_url=server.url, transport=transport) as client:
+            callers = ({"X-Forwarded-For": f"192.0.2.{n}"} for n in range(8))
+            return {client.get("/v1/directory", headers=each).status_code for each in callers}
+
+    server = servers.Server(tmp_path, trusted_proxies=proxies, requests_per_minute=1)
+    try:
+        server.start("keyserver", "serve", "--host", host, "--workers", str(workers))
+        assert (statuses("127.0.0.1"), statuses("127.0.0.2")) == ({200}, {200, 429})
+    finally:
+        server.kill()
+
+
 def test_metrics_count_the_requests_of_every_worker(server):
     def count():
         row = 'keyserver_request_seconds_count{route="standard_text",status="404"} '
