@@ -175,7 +175,7 @@ def _naming_the_cause(model: str) -> Iterator[None]:
     except Exception as error:  # The hub and its HTTP client each have their own.
         cause, hint = str(error).partition("\n")[0], "connect once so that it can be downloaded"
         if isinstance(error, OfflineModeIsEnabled):
-            cause, hint = "HF_HUB_OFFLINE is set", "unset that"
+            cause, hint = "HF_HUB_OFFLINE is set", "unset it"
         elif isinstance(error, HfHubHTTPError):
             status = error.response.status_code
             cause = f"the hub answers with HTTP {status}"
