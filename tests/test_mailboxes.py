@@ -112,8 +112,8 @@ def nested(depth):
         (Message.from_eml, lambda: nested(1) + b"\nx\n--0\n" * 5000, "MIME parts"),
         (Message.from_eml, lambda: b"A: b\n" * 5000, "headers"),
         (Message.from_eml, lambda: b"From: " + b"a," * 5000, "header"),
-        (Message.from_html, lambda: "<div>" * 200_000, "levels of HTML"),
-        (Message.from_html, lambda: "<div></span>" * 200_000, "levels of HTML"),
+        (Message.from_html, lambda: "<div>" * 50_000, "levels of HTML"),
+        (Message.from_html, lambda: "<div></span>" * 50_000, "levels of HTML"),
         (Message.from_html, lambda: "<li><dd>" * 5000, "levels of HTML"),
         (Message.from_html, lambda: "<p " + "a " * 5000, "attributes"),
         (

@@ -35,31 +35,36 @@ _FONT = re.compile(r"(?:(?:[a-z-]+|[1-9]00) )*?([\d.]+(?:[a-z]+|%)|0)(?: ?/ ?(\S
 _UNTOLD = re.compile(r"\[\]|(?<!\\):(?!link\b|root\b):?(?:\(\)|[\w-]+)")
 _COMBINATOR = re.compile(r" ?[>+~] ?| ")
 _BACKGROUND_PLACE = re.compile(
-    r"(?<!\S)(?:none|(?:no-)?repeat|scroll|left|top|center|0(?:%|px)?)(?!\S|.*\))"
+    r"(?<!\S)(?:none|(?:no-)?repeat|scroll|left|top|center|0(?:%|px)?)(?!\S)"
 )
 # Outlook on the web sets this in dark mode alone, to a colour that is legible there.
 _OUTLOOK_COLOR = re.compile(r"var\(--darkcolor\w*, ?(.*)\)")
 _HARMLESS_AT_RULES = ("page", "list", "charset")
 _MOST_NESTING = 32
+_LONG_RULE = 50
 _OUTLOOK_STYLE = re.compile(r"(?is)<style[^<>]*>(.*?)(?:</style|\Z)")
 
 
 class Cascade:
-    def __init__(self, tree: LexborHTMLParser, source: str, tags: int) -> None:
-        sheets = list(_sheets(tree, source))
+    def __init__(self, tree: LexborHTMLParser, source: str, tally: limits.Tally) -> None:
+        self._tally = tally
+        self._inline_rules: dict[str, tuple[Rule, ...]] = {"": ()}
+        # A long thread has the same sheet once for each mail in it.
+        sheets = list(dict.fromkeys(_sheets(tree, source)))
         self.has_sheet = bool(sheets)
         self.overlay = ""
         """Names anything in the sheets whose effect cannot be told."""
         self._matched: dict[int, list[tuple[Rule, bool]]] = defaultdict(list)
         size = sum(len(sheet) for sheet, _ in sheets)
-        limits.check(size, limits.MAX_STYLE_CHARACTERS, "characters of style sheets")
+        tally.add(size, limits.MAX_STYLE_CHARACTERS, "characters of style sheets")
         rules = [
             rule
             for sheet, conditional in sheets
             for rule in self._rules(tinycss2.parse_stylesheet(_shallow(sheet)), conditional)
         ]
-        work = tags * sum(len(declared) for _, declared, _ in rules)
-        limits.check(work, limits.MAX_HTML_WORK * 5, "style declarations times tags")
+        if rules:
+            steps = _matching_steps(tree, [selector for selector, _, _ in rules])
+            tally.add(steps, limits.MAX_HTML_WORK, "steps to match its style rules")
         for selector, declared, conditional in rules:
             self._match(tree, selector, declared, conditional)
 
@@ -71,6 +76,7 @@ class Cascade:
     ) -> Declarations:
         if not attributes and tag not in _BY_TAG and node_id not in self._matched:
             return ()
+        self._tally.add(len(attributes), limits.MAX_ALL_ATTRIBUTES, "attributes on its elements")
         values: dict[str, list[str | None]] = {}
         for name, value in (*_BY_TAG.get(tag, {}).items(), *_from_attributes(tag, attributes)):
             values.setdefault(name, []).append(value)
@@ -84,14 +90,15 @@ class Cascade:
             values.setdefault(name, [] if certain else [None]).append(value)
             forced[name] += [value] * important
         inline: dict[str, list[str | None]] = defaultdict(list)
-        for name, value, _ in _inline(attributes.get("style") or ""):
+        own_rules = self._inline(attributes.get("style") or "")
+        for name, value, _ in own_rules:
             inline[name].append(value)
         for name, own in inline.items():
             # A browser that rejects a value keeps the one before. Only colours are parsed in full.
             earlier = values.pop(name, [])
             values[name] = own + (forced[name] if name == "color" else [*filter(None, earlier)])
         if "margin-left" in values:
-            for name in self._undoing(node_id, attributes.get("style") or ""):
+            for name in self._undoing(node_id, own_rules):
                 values[name] = values.pop(name)
         if tag in ("table", "tr", "td", "th") and "display" not in values:
             # In a table these are only the least height and width.
@@ -104,10 +111,23 @@ class Cascade:
             values["margin-left"].append(None)  # These have no margins.
         return tuple((name, tuple(dict.fromkeys(own))) for name, own in values.items())
 
-    def _undoing(self, node_id: int, style: str) -> Iterator[str]:
+    def _inline(self, style: str) -> tuple[Rule, ...]:
+        if style not in self._inline_rules:
+            self._tally.add(len(style), limits.MAX_STYLE_CHARACTERS, "characters of inline styles")
+            self._inline_rules[style] = _parsed_inline(style)
+        self._count(self._inline_rules[style], 1)
+        return self._inline_rules[style]
+
+    def _count(self, rules: tuple[Rule, ...], elements: int) -> None:
+        """A long declaration counts as several."""
+        if rules and elements:
+            size = sum(1 + (len(name) + len(value)) // _LONG_RULE for name, value, _ in rules)
+            self._tally.add(size * elements, limits.MAX_APPLIED_STYLES, "styles on its elements")
+
+    def _undoing(self, node_id: int, own: tuple[Rule, ...]) -> Iterator[str]:
         """Yield the properties that may outrank `margin-left`, and so must be applied after it."""
-        rules = [*(rule for rule, _ in self._matched.get(node_id, ())), *_inline(style)]
-        inline = [name for name, _, _ in _inline(style)]
+        rules = [*(rule for rule, _ in self._matched.get(node_id, ())), *own]
+        inline = [name for name, _, _ in own]
         later = inline[::-1].index("margin-left") if "margin-left" in inline else len(rules)
         for back, (name, _, important) in enumerate(reversed(rules)):
             if name in ("margin", "margin-inline-start") and (important or back < later):
@@ -138,8 +158,27 @@ class Cascade:
         except SelectolaxError:
             self.overlay = "style sheet"
             return
+        self._count(declared, len(nodes))
         for node in nodes:
             self._matched[node.mem_id] += [(rule, conditional) for rule in declared]
+
+
+def _matching_steps(tree: LexborHTMLParser, selectors: list[str]) -> int:
+    """Each part of a selector is tried on each element, and after a combinator on its ancestors."""
+    elements = tree.css("*")
+    limits.check(len(elements), 2 * limits.MAX_HTML_TAGS, "HTML elements")
+    alone, with_ancestors = 0, {0: 0}
+    for node in elements:
+        steps = 1 + len(node.attrs) // 8 + len(node.attrs.get("class") or "") // 16
+        alone += steps
+        above = with_ancestors.get(node.parent.mem_id, 0) if node.parent else 0
+        with_ancestors[node.mem_id] = above + steps
+    chained = sum(with_ancestors.values())
+    return sum(
+        (max(sum(map(selector.count, ".:#")), 1) + len(selector) // _LONG_RULE)
+        * (chained if _COMBINATOR.search(selector) else alone)
+        for selector in selectors
+    )
 
 
 def _sheets(tree: LexborHTMLParser, source: str) -> Iterator[tuple[str, bool]]:
@@ -194,8 +233,7 @@ def _loads_a_font(content: list[Any]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _inline(style: str) -> tuple[Rule, ...]:
-    limits.check(len(style), limits.MAX_STYLE_CHARACTERS, "characters of style sheets")
+def _parsed_inline(style: str) -> tuple[Rule, ...]:
     return _declared(_shallow(style))
 
 
@@ -219,7 +257,8 @@ def _longhands(name: str, value: str) -> list[tuple[str, str]]:
     if fallback := _OUTLOOK_COLOR.fullmatch(value):
         value = fallback[1]
     if name == "background":
-        color = _BACKGROUND_PLACE.sub("", value[:300]).strip() or "none"
+        functions, bracket, rest = value[:300].rpartition(")")
+        color = (functions + _BACKGROUND_PLACE.sub("", bracket + rest)).strip() or "none"
         # With the wrong words beside the colour, a browser rejects it all.
         return [("background-color", each) for each in (color, "none")[: 1 + (color != value)]]
     if name == "font" and (font := _FONT.fullmatch(value[:300])):
@@ -236,7 +275,9 @@ def _legacy_color(value: str) -> str:
     value = value.strip().lower()
     if re.fullmatch("[0-9a-f]{6}", value):
         return f"#{value}"
-    named = value.isalpha() and isinstance(color3.parse_color(value), tuple)
+    named = (
+        len(value) < _LONG_RULE and value.isalpha() and isinstance(color3.parse_color(value), tuple)
+    )
     return value if named or re.fullmatch("#(?:[0-9a-f]{3}){1,2}", value) else "unknown"
 
 

@@ -23,7 +23,9 @@ _HARMLESS = re.compile(
     r"|-(?:webkit|moz|ms|khtml|apple)-(?:text-size-adjust|nbsp-mode|line-break|font-smoothing|tap)"
     r"|--(?!darkcolor)"
 )
-_NOTHING_AT_ZERO = re.compile(r".*stroke.*|outline.*|top|left|right|bottom|z-index|border-image.*")
+_NOTHING_AT_ZERO = re.compile(
+    r"(?=.*stroke).*+|outline.*|top|left|right|bottom|z-index|border-image.*"
+)
 # A doubtful value of one of these stays in its own box. Any other may put one box over another.
 _CONFINED = re.compile(
     r"color|background.*|font(?!-size-adjust).*|opacity|overflow.*|clip.*|display|float|visibility|numbering"

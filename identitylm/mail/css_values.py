@@ -9,7 +9,7 @@ NEUTRAL = {"none", "normal", "initial", "auto", "inherit", "unset", "static", "v
 NEUTRAL |= {"baseline", "currentcolor"}
 _PIXELS = {"px": 1, "": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16}
 _FONT_SHARES = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
-_LENGTH = re.compile(r"([-+]?\d*\.?\d+)([a-z]*|%)")
+_LENGTH = re.compile(r"([-+]?(?:\d*+\.)?\d++)([a-z]*|%)")
 _NO_LENGTH = re.compile(r"(?<!\S)(?:rgba?\([\d\s.,%/]*\)|#[0-9a-f]+|[a-z-]+)(?!\S)")
 
 

@@ -1,7 +1,6 @@
 """What mail programs show of an .eml: its bodies, its files and its sender."""
 
 import hashlib
-import re
 from email import policy
 from email.headerregistry import AddressHeader
 from email.message import Message as Part
@@ -21,22 +20,27 @@ from identitylm.text.limits import MAX_CHARACTERS
 def read(data: bytes) -> tuple[tuple[View, ...], tuple[Attachment, ...], Sender]:
     root = mime.parse(data)
     attachments: list[Attachment] = []
-    views = _views(root, attachments) or [View("")]
+    views = _views(root, attachments, limits.Tally(), limits.Tally()) or [View("")]
     for view in views:
         limits.check(len(view.text), MAX_CHARACTERS, "characters of text")
     return tuple(views), tuple(attachments), _sender(root)
 
 
-def _views(part: Part, attachments: list[Attachment]) -> list[View]:
-    """Return each way in which a part may be shown, the usual one first."""
+def _views(
+    part: Part, attachments: list[Attachment], tally: limits.Tally, attached: limits.Tally
+) -> list[View]:
+    """Return each way in which a part may be shown, the usual one first.
+
+    Attached mails have a tally of their own, since one that cannot be read stops nothing.
+    """
     mime.check(part)
     if mime.is_body(part):
-        return [_view(part)]
+        return [_view(part, tally)]
     if part.get_content_maintype() != "multipart":
         content, exact = mime.file(part)
         attachments.append(Attachment(_name(part), hashlib.sha256(content).hexdigest(), exact))
-        return _forwarded(part)
-    each = [(child, _views(child, attachments)) for child in children(part)]
+        return _forwarded(part, attached)
+    each = [(child, _views(child, attachments, tally, attached)) for child in children(part)]
     shown = [views for _, views in each if views]
     if part.get_content_subtype() == "alternative":
         views = [view for views in reversed(shown) for view in views]
@@ -45,39 +49,56 @@ def _views(part: Part, attachments: list[Attachment]) -> list[View]:
         views = [view for views in shown for view in views]
     else:
         count = max(map(len, shown), default=0)
-        views = [join([own[min(n, len(own) - 1)] for own in shown]) for n in range(count)]
-    if views and any(not own and _may_be_the_body(child, part) for child, own in each):
+        views = [_joined([own[min(n, len(own) - 1)] for own in shown], tally) for n in range(count)]
+    if (
+        views
+        and len(shown) < len(each)
+        and _may_be_the_body([child for child, own in each if not own], part)
+    ):
         views.append(View(""))
     limits.check(len(views), limits.MAX_ALTERNATIVES, "alternative bodies")
     return views
 
 
-def _may_be_the_body(part: Part, parent: Part) -> bool:
-    """Whether a program may show this part in the place of the others (RFC 2046 and 2387)."""
+def _joined(views: list[View], tally: limits.Tally) -> View:
+    """Each level of parts and each alternative moves all marks again."""
+    marks = sum(len(view.marks) for view in views)
+    tally.add(marks, 10 * limits.MAX_HTML_TAGS, "pieces of markup, summed over its levels of parts")
+    view = join(views)
+    limits.check(len(view.text), MAX_CHARACTERS, "characters of text")
+    return view
+
+
+def _may_be_the_body(files: list[Part], parent: Part) -> bool:
+    """Whether a program may show one of these in the place of the others (RFC 2046 and 2387)."""
     if parent.get_content_subtype() == "related":
         start = str(parent.get_param("start", "")).strip("<> ")
-        return part is children(parent)[0] or (start != "" and start in str(part["content-id"]))
+        return any(
+            file is children(parent)[0] or (start != "" and start in str(file["content-id"]))
+            for file in files
+        )
     # An invitation is shown beside the text.
-    is_invitation = part.get_content_type() == "text/calendar"
-    return parent.get_content_subtype() == "alternative" and not is_invitation
+    others = any(file.get_content_type() != "text/calendar" for file in files)
+    return parent.get_content_subtype() == "alternative" and others
 
 
-def _forwarded(part: Part) -> list[View]:
+def _forwarded(part: Part, tally: limits.Tally) -> list[View]:
     """A mail that is forwarded as an attachment is shown as a quote."""
     if part.get_content_type() != "message/rfc822":
         return []
     try:
-        inner = _views(children(part)[0], [])
+        inner = _views(children(part)[0], [], tally, tally)
     except InputError:
         return []
-    return [View(re.sub("(?m)^", "> ", view.text)) for view in inner[:1]]
+    return [View("> " + view.text.replace("\n", "\n> ")) for view in inner[:1]]
 
 
-def _view(part: Part) -> View:
+def _view(part: Part, tally: limits.Tally) -> View:
     text = mime.decode(part)
     if part.get_content_subtype() == "html":
-        return render(text).view
+        return render(text, tally).view
     limits.check(len(text), MAX_CHARACTERS, "characters of text")
+    tally.add_text(text)
     if str(part.get_param("format")).lower() == "flowed":
         text = unflow(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
     return View(text)
@@ -90,6 +111,8 @@ def _name(part: Part) -> str:
 
 def _sender(root: Part) -> Sender:
     fields = [(name.lower(), value) for name, value in root.raw_items()]
+    size = sum(len(value) for name, value in fields if name in ("from", "reply-to"))
+    limits.check(size, 2 * limits.MAX_FIELD, "characters in its From and Reply-To headers")
     authors, reply_to = (
         [each for name, value in fields if name == wanted for each in _addresses(value)]
         for wanted in ("from", "reply-to")

@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from identitylm.mail import boxes, css, limits, pictures
+from identitylm.mail import boxes, css, limits, pictures, tag_limits
 from identitylm.mail.cascade import Cascade
 from identitylm.mail.page import Page
 from identitylm.mail.style import SMALLEST, Style, appearance
-from identitylm.mail.tag_limits import count_tags
 from identitylm.mail.view import Kind, View
 
 
@@ -42,8 +41,8 @@ _TURNED_PAGE = "right-to-left direction"
 """It is in doubt only on a page that has no right-to-left letter."""
 # Raised endings read the same, and so do the bullets and numbers that Word puts before an item.
 _RAISED = re.compile(r"(?:[®™]|(?<=\d)(?:st|nd|rd|th))\s*")
-_BULLET = re.compile(r"\s*[·•§]?\s*")
-_LIST_MARKER = re.compile(r"\s*(?:[·•§o-]|\d{1,3}[.)]|[a-zA-Z][.)])?\s*")
+_BULLET = re.compile(r"\s*+[·•§]?\s*")
+_LIST_MARKER = re.compile(r"\s*+(?:[·•§o-]|\d{1,3}[.)]|[a-zA-Z][.)])?\s*")
 _HIDDEN = "hidden text"
 _CONDITION = re.compile(r"(?is)(?:<!)?\[(if|endif)\b([^\]]*)\](?:>(.*)<!\[endif\])?")
 _NOT_SHOWN = re.compile(r"(?is)<(xml|style)\b.*?(?:</\1>|\Z)|<[^<>]*>|&nbsp;")
@@ -57,11 +56,13 @@ class Rendering:
     white space come before it in the source's text."""
 
 
-def render(source: str) -> Rendering:
-    tags = count_tags(source)
-    tree = LexborHTMLParser(source)
-    cascade = Cascade(tree, source, tags)
-    walk = _Walk(cascade)
+def render(source: str, tally: limits.Tally | None = None) -> Rendering:
+    tally = tally or limits.Tally()
+    tag_limits.check(source, tally)
+    # With events, each option of a <select> makes the parser go through all the others.
+    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    cascade = Cascade(tree, source, tally)
+    walk = _Walk(cascade, tally)
     assert tree.root is not None
     walk.visit(tree.root, Style(), 0)
     view = replace(walk.page.view(), has_sheet=cascade.has_sheet)
@@ -76,20 +77,19 @@ def render(source: str) -> Rendering:
 
 
 class _Walk:
-    def __init__(self, cascade: Cascade) -> None:
-        self.page = Page()
-        self._cascade = cascade
-        self._nodes = 0
+    def __init__(self, cascade: Cascade, tally: limits.Tally) -> None:
+        self.page = Page(tally)
+        self._cascade, self._tally = cascade, tally
         self._body = Style()
-        self._conditions: list[str] = []
+        self._conditions: list[bool] = []
+        """For each open condition, whether it and all before it are those of a list's marker."""
         self._numbers: list[int | None] = []
         if cascade.overlay:
             self.page.point(Kind.OVERLAY, cascade.overlay)
 
     def visit(self, node: LexborNode, parent: Style, depth: int) -> None:
         limits.check(depth, limits.MAX_HTML_DEPTH, "levels of HTML")
-        self._nodes += 1
-        limits.check(self._nodes, 2 * limits.MAX_HTML_TAGS, "HTML elements")
+        self._tally.add(1, 2 * limits.MAX_HTML_TAGS, "HTML elements")
         tag, attributes, page = node.tag or "", node.attributes, self.page
         declarations = self._cascade.declarations(node.mem_id, tag, attributes)
         if tag in _UNSEEN and tag != "head":
@@ -265,17 +265,20 @@ class _Walk:
 
     def _is_in_marker(self) -> bool:
         """Outlook draws its own marker in the place of this one."""
-        return all(condition.strip() == "!supportLists" for condition in self._conditions)
+        return all(self._conditions[-1:])
 
     def _comment(self, comment: str) -> None:
         """Outlook obeys conditions in comments: it shows some comments, and hides some text."""
         condition = _CONDITION.match(comment)
         if not condition:
             return
+        self._tally.add(len(comment), limits.MAX_ALL_TEXT, "characters in Outlook's conditions")
         if condition[1].lower() == "endif":
-            self._conditions = self._conditions[:-1]
+            del self._conditions[-1:]
         elif condition[3] is None:
-            self._conditions.append(condition[2])
+            self._conditions.append(
+                self._is_in_marker() and condition[2].strip() == "!supportLists"
+            )
         elif shown := _NOT_SHOWN.sub("", condition[3]).strip():
             self.page.point(Kind.HIDDEN, shown)
             self.page.intrude(_HIDDEN)

@@ -1,7 +1,5 @@
 """A message in any of its forms, read into what its reader may be shown."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -54,7 +52,7 @@ class Message:
         from identitylm.mail.html import render
 
         check_text(html, limits.MAX_MESSAGE_BYTES)
-        with _reading():
+        with limits.parsing():
             view = render(html).view
         check_text(view.text)
         return cls("html", html, (view,))
@@ -63,14 +61,5 @@ class Message:
     def from_eml(cls, data: bytes) -> "Message":
         from identitylm.mail import eml
 
-        with _reading():
+        with limits.parsing():
             return cls("eml", data, *eml.read(data))
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    """The parsers raise these on junk in a file name, a character set or a style."""
-    try:
-        yield
-    except (ValueError, TypeError, LookupError, RecursionError) as error:
-        raise limits.malformed("a header or a style in it cannot be read") from error

@@ -26,19 +26,24 @@ _BROKEN = (
     errors.InvalidBase64LengthDefect,
 )
 _SINGLE = ("content-type", "content-transfer-encoding", "content-disposition")
-_LONGEST_FIELD = 4000
 _EXTENDED = re.compile(r"\b(\w+)\*(\d*)\*?\s*=")
+_PARAMETER = re.compile(r";\s*(boundary|charset)\b[^=]*+=?")
 _LONE_CR = re.compile(rb"\r(?!\n)")
 # RFC 2045 drops spaces at the end of a quoted-printable line, and the standard library does not.
 _PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
 # It also reads "==" as one sign, where others keep both, or start an escape with the second.
 _STRAY_SIGN = re.compile(rb"=(?![0-9A-Fa-f]{2}|\r?\n|\Z)")
+_MOST_STRAYS = 1_000_000
 
 
 class _CountedPart(Part):
     """Lets the parser itself be stopped at a limit, before it has done the work."""
 
     depth = 0
+
+    def __init__(self, tally: limits.Tally) -> None:
+        super().__init__()
+        self._tally = tally
 
     def attach(self, payload: "Part | str") -> None:
         assert isinstance(payload, _CountedPart)
@@ -52,8 +57,11 @@ class _CountedPart(Part):
 
     def set_raw(self, name: str, value: str) -> None:
         limits.check(len(self) + 1, limits.MAX_HEADERS, "headers")
+        self._tally.add(len(f"{name}: {value}"), limits.MAX_ALL_HEADERS, "characters in headers")
         if name.lower() in (*_SINGLE, "from", "reply-to"):
-            limits.check(len(value), _LONGEST_FIELD, f"characters in the header {name}")
+            # The standard library's time for one grows with the square of its length.
+            limits.check(len(value), limits.MAX_FIELD, f"characters in the header {name}")
+            self._tally.add(len(value), limits.MAX_ALL_FIELDS, "characters in content headers")
         if name.lower() in _SINGLE and "*" in value:
             found = _EXTENDED.findall(value.lower())
             if {key for key, n in found if n} & {key for key, n in found if not n}:
@@ -63,16 +71,16 @@ class _CountedPart(Part):
 
 def parse(data: bytes) -> Part:
     limits.check(len(data), limits.MAX_MESSAGE_BYTES, "bytes")
-    made = 0
+    tally = limits.Tally()
 
     def new_part(policy: policy.Policy | None = None) -> Part:
-        nonlocal made
-        limits.check(made := made + 1, limits.MAX_PARTS, "MIME parts")
-        return _CountedPart()
+        tally.add(1, limits.MAX_PARTS, "MIME parts")
+        return _CountedPart(tally)
 
     # The compat32 policy leaves headers as text, and is several times as fast as the default.
     parser = BytesFeedParser(new_part)
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    limits.check(data.count(b"\n"), limits.MAX_LINES, "lines")
     # The parser ends a line at a CR alone, and so finds headers and boundaries that others do not.
     if _LONE_CR.search(data):
         raise limits.malformed("it has a carriage return with no line feed")
@@ -165,7 +173,9 @@ def _content(part: Part) -> bytes:
         part.replace_header("content-transfer-encoding", transfer_encoding(part))
     if transfer_encoding(part) == "quoted-printable":
         data = cast(_CountedPart, part).undecoded().encode("ascii", "surrogateescape")
-        return quopri.decodestring(_STRAY_SIGN.sub(b"=3D", _PADDING.sub(b"", data)))
+        data, strays = _STRAY_SIGN.subn(b"=3D", _PADDING.sub(b"", data), _MOST_STRAYS + 1)
+        limits.check(strays, _MOST_STRAYS, "stray = signs in a part")
+        return quopri.decodestring(data)
     return cast(bytes, part.get_payload(decode=True))
 
 
@@ -177,6 +187,6 @@ def check(part: Part) -> None:
     for name in _SINGLE:
         if names.count(name) > 1:
             raise limits.malformed(f"a part has two {name} headers")
-    parameters = re.findall(r";\s*(boundary|charset)\b[^=]*=", str(part["content-type"]).lower())
+    parameters = _PARAMETER.findall(str(part["content-type"]).lower().rpartition("=")[0])
     if len(set(parameters)) < len(parameters):
         raise limits.malformed("a part has two boundaries or character sets")

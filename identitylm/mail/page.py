@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from identitylm.mail import limits
 from identitylm.mail.view import Kind, Mark, View
+from identitylm.text.limits import MAX_CHARACTERS
 from identitylm.text.standard import is_blank
 
 _COLLAPSING = re.compile(r"[ \t\n\r\f]+")
@@ -21,7 +23,8 @@ class _Picture:
 
 
 class Page:
-    def __init__(self) -> None:
+    def __init__(self, tally: limits.Tally) -> None:
+        self._tally = tally
         self.length = 0
         self.inked = 0
         """The length that it had after its last word that is not blank."""
@@ -61,9 +64,14 @@ class Page:
 
     def skip(self, text: str) -> None:
         """Pass over text of the source that is not shown."""
+        self._tally.add_text(text)
+        self._count(text)
+
+    def _count(self, text: str) -> None:
         self._source_characters += sum(map(len, text.split()))
 
     def write(self, text: str, *, keep_lines: bool, generated: bool) -> None:
+        self._tally.add_text(text)
         for number, line in enumerate(text.split("\n") if keep_lines else [text]):
             if number:
                 self.line_break()
@@ -131,9 +139,10 @@ class Page:
             self._last_words, self.inked = self._line.rstrip(), start + len(words)
         self._parts += [lead, words]
         self.length, self._breaks = start + len(words), 0
+        limits.check(self.length, MAX_CHARACTERS, "characters of text")
         if not generated:
             self.pieces.append((start, self.length, self._source_characters))
-            self.skip(words)
+            self._count(words)
 
     def _stands_apart(self, picture: _Picture, following: str) -> bool:
         """A sign-off or a heading has no full stop, so a capital below the picture will do."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from identitylm.errors import InputError
-from identitylm.mail import mime, twins
+from identitylm.mail import limits, mime, twins
 from identitylm.mail.html import render
 from identitylm.mail.message import Message
 from identitylm.mail.writing import with_bodies
@@ -18,7 +18,7 @@ Span = tuple[int, int]
 _SOURCE = re.compile(
     r"""(?isx)
       <(style|script|title|textarea)\b[^>]*>(?P<raw>.*?)(?:</\1\s*>|\Z)
-    | <!--.*?(?:-->|\Z) | <[!?][^>]*> | </?[a-z](?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+>?
+    | <!--.*?(?:-->|\Z) | <[!?][^>]*>? | </?[a-z](?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+>?
     | (?P<text>&\#?\w+;|\S)
     """
 )
@@ -45,8 +45,11 @@ class Rewriter:
         if message.form == "html":
             self._add(0, str(message.source), is_html=True)
         elif isinstance(message.source, bytes):
+            least = len(twins.characters(self._text, *span))
             for number, part in enumerate(mime.bodies(mime.parse(message.source))):
-                self._add(number, mime.decode(part), is_html=part.get_content_subtype() == "html")
+                # Each search reads the whole draft, so parts that cannot hold it are passed over.
+                if len(source := mime.decode(part)) >= least:
+                    self._add(number, source, is_html=part.get_content_subtype() == "html")
             if len(self._bodies) < len(message.views):
                 raise InputError(
                     "the draft's plain and HTML parts do not say the same, or its text is in "
@@ -75,7 +78,8 @@ class Rewriter:
         }
         if isinstance(source, str):
             return Message.from_html(written[0])
-        message = Message.from_eml(with_bodies(source, written))
+        with limits.parsing():
+            message = Message.from_eml(with_bodies(source, written))
         if message.attachments != self._message.attachments:
             raise InputError(
                 "an attachment of this draft cannot be written back unchanged",

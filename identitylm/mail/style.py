@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 
-from identitylm.mail import colors
+from identitylm.mail import colors, limits
 from identitylm.mail.colors import BLACK, DARK, WHITE, Color
 
 SMALLEST = 6
@@ -62,6 +62,7 @@ class Style:
     overlay: str = ""
 
     def doubting(self, name: str) -> "Style":
+        limits.check(len(self.doubts), limits.MAX_DOUBTS, "unusual styles on one element")
         return replace(self, doubts=self.doubts | {name})
 
 
