@@ -40,4 +40,4 @@ def read(signed_text: str) -> list[Attachment]:
 
 
 def same_name(one: Attachment, other: Attachment) -> bool:
-    return normal_form(one.name).casefold() == normal_form(other.name).casefold()
+    return one.folded_name == other.folded_name

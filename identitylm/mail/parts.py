@@ -1,6 +1,9 @@
 """What a message carries besides its text."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+from identitylm.text.standard import normal_form
 
 
 @dataclass(frozen=True)
@@ -10,6 +13,10 @@ class Attachment:
     """In hexadecimal."""
     exact: bool = True
     """If not, a mail program may save other bytes than were hashed."""
+
+    @cached_property
+    def folded_name(self) -> str:
+        return normal_form(self.name).casefold()
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,9 @@ _FIELD = re.compile(r"\*?(\w[\w ()-]{0,20}?) ?[:：]\*?\s*(.*)")
 _FROM_LABEL, _SUBJECT_LABEL = re.compile(f"(?i){_FROM}"), re.compile(f"(?i){_SUBJECT}")
 _FIRST_FIELD = re.compile(rf"(?i)\*?(?:{_FROM}|{_SUBJECT}|date|datum) ?[:：]")
 # Yahoo writes the rule and all the fields on one line.
-_RULE = re.compile(rf"(?i)[-_]{{2,}}[^-_]{{0,40}}[-_]{{2,}}(?:$| ?(?:{_FROM}):.*@)")
+_RULE = re.compile(
+    rf"(?i)(?:[-_]{{2,}}+[^-_]{{1,40}}+[-_]{{2,}}+|[-_]{{4,}}+)(?:$| ?(?:{_FROM}):.*@)"
+)
 _DATED = re.compile(r"(?=.*\d\d:\d\d|.*\d:\d\d)(?=.*\d{4}|.*\d/\d\d\b)(?=.*@).*[:：]")
 
 
@@ -57,7 +59,8 @@ def read_lines(text: str) -> list[Line]:
 
         sample = f"x\n\n{content}\nx"
         return (
-            next(questions) < _MOST_QUESTIONS
+            len(content) <= _LONGEST_INTRODUCTION
+            and next(questions) < _MOST_QUESTIONS
             and len(quotequail.quote(sample, quote_intro_line=True)) > 1
         )
 

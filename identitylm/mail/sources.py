@@ -23,7 +23,7 @@ HEAD_BYTES = 1 << 16
 _HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 _TRANSPORT = re.compile(rb"(?im)^(?:mime-version|message-id|received|content-type):")
 _HTML = re.compile(
-    rb"(?i)\s*(?:<\?xml.*\s*)?<(?:!doctype html|html|head|body|meta|div|p|span)[\s>]"
+    rb"(?i)\s*+(?:<\?xml[^>]*+>\s*+)?<(?:!doctype html|html|head|body|meta|div|p|span)[\s>]"
 )
 
 

@@ -72,16 +72,15 @@ def _walk(
     at, previous, gap_start = 0, wanted[0][0] - 1, present[0][0]
     # The last round, with no character, takes in markup that closes the last word.
     for offset, depth in [*wanted, (wanted[-1][0] + 1, -1)]:
-        spaced = False
+        spaced, allowed = False, None
         while at < len(present):
             place, other_depth = present[at]
             if depth == other_depth and _folded(other[place]) == _folded(view.text[offset]):
                 break
-            edges = (
-                range(previous + 1, offset + 1) if places else range(max(offset - 9, 0), offset + 1)
-            )
-            marks = [mark for edge in edges for mark in markup.get(edge, ())]
-            stand_in_end, is_link = _stand_in(marks, other, place)
+            if allowed is None:
+                edges = range(previous + 1 if places else max(offset - 9, 0), offset + 1)
+                allowed = _allowed([mark for edge in edges for mark in markup.get(edge, ())])
+            stand_in_end, is_link = _stand_in(*allowed, other, place)
             if stand_in_end is None:
                 break
             spaced |= place > gap_start and not is_link
@@ -104,14 +103,22 @@ def _walk(
     return Alignment(places, present[0][0], gap_start, same_spacing)
 
 
-def _stand_in(marks: list[Mark], other: str, place: int) -> tuple[int | None, bool]:
-    """Return where the plain form of one of the marks ends, and whether that is a link's."""
-    for mark in marks:
-        if mark.kind is Kind.IMAGE and mark.start < mark.end:
-            continue  # An emoji stands for itself, and may be inside a sentence.
-        if mark.kind is Kind.LINK and (target := _LINK_TARGET.match(other, place)):
-            if links.unwrap(target[1] or target[2]) == links.unwrap(mark.detail.strip()):
+def _allowed(marks: list[Mark]) -> tuple[list[Kind], set[str]]:
+    """Return the kinds of markup that may have a plain form here, and the targets of the links."""
+    # An emoji stands for itself, and may be inside a sentence.
+    kinds = (mark.kind for mark in marks if mark.kind is not Kind.IMAGE or mark.start == mark.end)
+    targets = {links.unwrap(mark.detail.strip()) for mark in marks if mark.kind is Kind.LINK}
+    return list(dict.fromkeys(kinds)), targets
+
+
+def _stand_in(
+    kinds: list[Kind], targets: set[str], other: str, place: int
+) -> tuple[int | None, bool]:
+    """Return where the plain form of some markup ends, and whether that is a link's."""
+    for kind in kinds:
+        if kind is Kind.LINK and (target := _LINK_TARGET.match(other, place)):
+            if links.unwrap(target[1] or target[2]) in targets:
                 return target.end(), True
-        elif mark.kind in _STAND_INS and (match := _STAND_INS[mark.kind].match(other, place)):
+        elif kind in _STAND_INS and (match := _STAND_INS[kind].match(other, place)):
             return match.end(), False
     return None, False

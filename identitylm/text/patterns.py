@@ -94,7 +94,7 @@ def _step(piece: str, pieces: Iterator[str], names: Mapping[str, Step]) -> Step:
     if piece in _SHAPES:
         return Step(shape=re.compile(_SHAPES[piece]))
     if piece.startswith("*"):
-        return Step(shape=re.compile(r"[a-z-]{2,}" + re.escape(piece[1:])))
+        return Step(shape=re.compile(r"\A[a-z-]{2,}" + re.escape(piece[1:])))
     if piece.startswith("~"):
         return Step(excluded=_step(piece[1:], pieces, names))
     if piece.startswith("@"):

@@ -12,7 +12,7 @@ from identitylm.text.patterns import Pattern, Step
 KINDS = ("contraction", "punctuation", "grammar", "formula", "phrase", "word")
 
 Phrase = tuple[str, ...]
-_FORMS = re.compile(r"[\w'-]+(?:/[\w'-]+)+")
+_FORMS = re.compile(r"(?<![\w'-])[\w'-]++(?:/[\w'-]+)+")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from identitylm.wording.style import Style, space_before
 _VOWEL_SOUND = re.compile(r"(?i)(?!us[eu]|uni|util|eu|one)[aeiou]|hour|honest")
 _LAYOUT = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]| {4}")
 _ECHO_DISTANCE = 4
+# In tokens. More is no prose, and each edit may read to the end of its sentence.
+_LONGEST_SENTENCE = 500
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Reading:
         self.protection = Protection(text, self.sentences, lexicon, keep, fixed)
 
     def candidates(self, sentence: Sentence) -> list[Candidate]:
-        if not self.style.english:
+        if not self.style.english or len(sentence.tokens) > _LONGEST_SENTENCE:
             return []
         found: dict[tuple[int, int, str], Candidate] = {}
         for candidate in self._rewrites(sentence):

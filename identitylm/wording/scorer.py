@@ -23,7 +23,7 @@ _LEFT, _STRETCH, _RIGHT = 200, 700, 60
 _DEFAULTS: dict[str, Any] = {"hidden_act": "silu", "num_hidden_layers": 32}
 """Where the judge's model has Llama's defaults, a config.json may leave them out."""
 _WRAPPING = re.compile(r"(?<![.!?:,\s])\s+|(?<=[.!?:,])[^\S\n]++(?!\n)")
-_BREAKS = re.compile(r"\s*\n\s*")
+_BREAKS = re.compile(r"(?<!\s)[^\S\n]*+\n\s*")
 
 
 @dataclass(frozen=True)

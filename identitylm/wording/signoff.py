@@ -28,7 +28,7 @@ _NAME = re.compile(
 _POSTSCRIPT = re.compile(r"(?m)^(?:P\.? ?S\b|Covered file: |Sent from my |Get Outlook for )")
 _LINE_START = re.compile(r"(?m)^[ \t]*(?=\S)")
 _FULL_STOP = re.compile(r"[.!?][\"”')]*\Z")
-_LAST_WORDS = re.compile(r"(?: +[a-z']+){3}\Z")
+_LAST_WORDS = re.compile(r"(?<! )(?: ++[a-z']++){3}\Z")
 _LEFT_OPEN = re.compile(r'(?<!\S)["“][^"“”]*\Z|\([^()]*\Z|["”]\Z|[*=_]{10}')
 _LOOSE_LINE = re.compile(r"[-(][^\n]*[^\s.!?:][ \t\r]*(?:\n|\Z)")
 _ANNOUNCEMENT = re.compile(r"(?i)\b(?:follow(?:s|ing)|below|here are|groups|list)\b")

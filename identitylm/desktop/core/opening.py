@@ -11,11 +11,12 @@ from identitylm import Message, PublicKey, files
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.store import Envelope, Letter
 from identitylm.keys.contacts import MAX_KEY_BYTES
-from identitylm.mail import mime, sources
+from identitylm.mail import limits, mime, sources
 from identitylm.mail.limits import MAX_MESSAGE_BYTES
 from identitylm.text.display import one_line
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 
+_LONGEST_HEADER = 20_000
 _OTHER_PROGRAMS = (".msg", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".pages")
 
 
@@ -55,9 +56,14 @@ def read_draft(path: Path, attachment_folder: Path) -> Letter:
 
 def _header(root: Part, name: str) -> str:
     raw = ", ".join(value for key, value in root.raw_items() if key.lower() == name)
+    # The standard library's time for a header grows with the square of its length.
+    limits.check(len(raw), _LONGEST_HEADER, f"characters in the header {name.title()}")
     text = raw.encode(errors="surrogateescape").decode(errors="replace")
     kind = name if name in ("to", "cc", "bcc") else "subject"
-    return one_line(str(policy.default.header_fetch_parse(kind, text)))
+    try:
+        return one_line(str(policy.default.header_fetch_parse(kind, text)))
+    except Exception:  # Its parser raises many kinds of error on junk, which the writer can mend.
+        return one_line(text)
 
 
 def _save_attachments(part: Part, folder: Path) -> list[Path]:
