@@ -7,7 +7,7 @@ from pathlib import Path
 from identitylm.errors import InputError
 from identitylm.examining import examine
 from identitylm.explaining import describe
-from identitylm.mail import covers
+from identitylm.mail import covers, emlx, left_out
 from identitylm.mail.message import Message
 from identitylm.mail.quoting import Role, own_span, read_lines
 from identitylm.text.edits import Edit, apply
@@ -25,6 +25,7 @@ _LIST_ITEM = re.compile(r"(?m)^[ \t]*[-*•] ")
 _WARNINGS = {
     Reason.UNCOVERED_TEXT: "Quoted history is left as it is and not signed, so the reader will be "
     "told that only part of the mail is signed.",
+    Reason.OTHER_PART_TEXT: 'Only one part of the draft has "{}", which is not signed.',
     Reason.ATTACHMENT: 'The attachment "{}" is not signed. To cover it, add --cover with that '
     "file.",
     Reason.COVER_MISSING: 'Attach "{}" to the mail, unchanged and under that name.',
@@ -58,7 +59,12 @@ class Outgoing:
         # Imported here, because a verifier of plain text needs none of the parsers behind it.
         from identitylm.mail.rewrite import Rewriter
 
+        if message.in_emlx:
+            raise InputError(
+                "an .emlx is Apple Mail's own file, and is not changed", emlx.SAVE_AS_EML
+            )
         check_text(message.text, MAX_SIGNED_CHARACTERS)
+        left_out.check(message.text)
         # A draft that is all quotation is signed as it stands, ">" marks included.
         self.start, end = own_span(message.text) or (0, len(message.text))
         self.message, self.text = message, message.text[:end]
@@ -84,6 +90,7 @@ class Outgoing:
         yield from dict.fromkeys(
             _WARNINGS[f.reason].format((f.text or f.detail)[:80]) for f in findings
         )
+        yield from left_out.notes(self.message.text)
         if len(_TABLE_ROW.findall(self.own)) > 1:
             yield (
                 "The text seems to have a table aligned with spaces or tabs. Layout is not signed, "

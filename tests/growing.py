@@ -37,8 +37,9 @@ _HTML = [
     *_each(
         "<div> </div> <p> </p> <b> </b> <span> </span> <li> <dd> <ol> <br> <hr> <pre> <table> <tr> "
         "<td> </td> </table> <thead> <svg> </svg> <math> <select> <option> <template> <form> "
-        "</form> <frameset> <blockquote> <style> </style> <script> <title> <q> <sup> <a <a§> "
-        "</a§> <!-- --> <! <? <![CDATA[ <![endif]> <![if]> &nbsp; &amp a§= <img> <input> <button> word",
+        "</form> <frameset> <blockquote> <style> </style> <script> <title> <q> <sup> "
+        "<a <a§> </a§> <!-- --> <! <? <![CDATA[ <![endif]> <![if]> &nbsp; &amp a§= "
+        "<img> <input> <button> word",
         " ",
     ),
     *_each(

@@ -92,13 +92,14 @@ def read(name: str, form: "Format | None" = None) -> "Message":
     from identitylm.mail import sources
     from identitylm.mail.limits import MAX_MESSAGE_BYTES
 
+    stated = form is not None
     if name != STDIN:
         form = form or sources.file_format(Path(name))
     data = read_bytes(name, MAX_BYTES if form == "text" else MAX_MESSAGE_BYTES)
     if form is None:
         redirected = name == STDIN and stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
         form = sources.apparent_format(data) if redirected else sources.pasted_format(data)
-    return sources.read(data, form)
+    return sources.read(data, form, stated=stated)
 
 
 def read_key(name: str) -> "PublicKey":

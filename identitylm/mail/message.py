@@ -24,6 +24,8 @@ class Message:
     """The one that most mail programs show, then the alternatives."""
     attachments: tuple[Attachment, ...] = ()
     sender: Sender = field(default_factory=Sender)
+    in_emlx: bool = False
+    """It came out of Apple Mail's own file, which is not written back."""
 
     @property
     def text(self) -> str:

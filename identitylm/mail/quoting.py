@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import count
 
+from identitylm.mail import memos
 from identitylm.text.standard import INVISIBLE, SPACES
 
 PREFIX = re.compile(r"[ \t\ufeff]{0,8}(?:>[ \t]{0,4})*")
 _OTHER_BREAKS = re.compile(r"\r(?!\n)|[\v\f\x85\u2028\u2029]")
 _LONGEST_INTRODUCTION = 400
 _LONGEST_HEADER_BLOCK = 16
+_LONGEST_LETTERHEAD = 8
 _MOST_QUESTIONS = 300
 _Test = Callable[[str], bool]
 _FROM = "from|von|de|da|van|från|fra|od|от|от кого|发件人|寄件者|差出人|보낸 ?사람|من"
@@ -21,6 +23,7 @@ _SUBJECT = (
 )
 _FIELD = re.compile(r"\*?(\w[\w ()-]{0,20}?) ?[:：]\*?\s*(.*)")
 _FROM_LABEL, _SUBJECT_LABEL = re.compile(f"(?i){_FROM}"), re.compile(f"(?i){_SUBJECT}")
+_TOPIC_LABEL = re.compile(f"(?i){_SUBJECT}|re")
 _FIRST_FIELD = re.compile(rf"(?i)\*?(?:{_FROM}|{_SUBJECT}|date|datum) ?[:：]")
 # Yahoo writes the rule and all the fields on one line.
 _RULE = re.compile(
@@ -36,6 +39,13 @@ class Role(Enum):
     QUOTED = auto()
 
 
+class Block(Enum):
+    MEMO = auto()
+    FORWARD = auto()
+    UNCLEAR = auto()
+    """It is read as a forward, so that nobody else's words become the writer's."""
+
+
 @dataclass
 class Line:
     """A line that is not blank. `depth` counts its ">" marks."""
@@ -46,6 +56,8 @@ class Line:
     depth: int
     opens_paragraph: bool
     role: Role = Role.OWN
+    block: Block | None = None
+    """What the header block that starts here is, if it has no introduction."""
 
 
 def read_lines(text: str) -> list[Line]:
@@ -66,6 +78,11 @@ def read_lines(text: str) -> list[Line]:
 
     while index < len(lines):
         length, is_reply = _introduction(lines, index, is_known)
+        if length and not history and not lines[index].depth:
+            lines[index].block, size = _block(lines, index)
+            if lines[index].block is Block.MEMO:
+                index += size
+                continue
         for line in lines[index : index + length]:
             line.role = Role.INTRODUCTION
         if length:
@@ -125,6 +142,37 @@ def _introduces(content: str, is_known: _Test) -> bool:
         return bool(_DATED.fullmatch(content)) or is_known(content)
     # Without a date, "On Monday you wrote:" is the writer's own sentence.
     return content.count(" ") < 4 and "wrote" not in content and is_known(content)
+
+
+def _block(lines: list[Line], index: int) -> tuple[Block | None, int]:
+    """Tell what the header block here is, and count its lines with any rule above it."""
+    first = lines[index].content
+    is_rule = first[0] in "-_" and (memos.is_title(first) or not any(map(str.isalpha, first)))
+    start = index + is_rule
+    size = _header_block(lines, start)
+    if not size:
+        return None, 0
+    fields = (
+        _FIELD.match(line.content[:_LONGEST_INTRODUCTION]) for line in lines[start : start + size]
+    )
+    stamped = memos.is_stamped(
+        (field[1], field[2]) for field in fields if field and not _TOPIC_LABEL.fullmatch(field[1])
+    )
+    if stamped == _has_title(lines[max(start - _LONGEST_LETTERHEAD, 0) : start]):
+        return Block.UNCLEAR, 0
+    return Block.FORWARD if stamped else Block.MEMO, size + is_rule
+
+
+def _has_title(above: list[Line]) -> bool:
+    """A title does not reach past prose, a quote or another block."""
+    for line in reversed(above):
+        if line.role is not Role.OWN or line.block:
+            return False
+        if memos.is_title(line.content):
+            return True
+        if memos.has_sentence(line.content) and not _FIELD.match(line.content):
+            return False
+    return False
 
 
 def _header_block(lines: list[Line], index: int) -> int:

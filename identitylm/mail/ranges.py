@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise, zip_longest
 
 from identitylm.mail import links
-from identitylm.mail.quoting import Line, Role, read_lines
+from identitylm.mail.quoting import Block, Line, Role, read_lines
 from identitylm.text.standard import is_blank
 
 _OWN_PLACES, _QUOTED_PLACES = 8, 4
@@ -95,9 +95,10 @@ def _own_ends(own: list[Line]) -> Iterator[Line]:
     paragraphs = [line for line, below in pairs if below.opens_paragraph]
     above_footers = [line for line, below in pairs if _FOOTER.search(below.content)]
     names = [below for line, below in pairs if _CLOSING.fullmatch(line.content)]
-    return _in_turn(
-        own[-1:] + paragraphs[::-1], codes[::-1], above_footers[:2], names[-1:], own[::-1]
-    )
+    # Version 0.1.0 took a memo for a forward, and signed only what stood above it.
+    above_memo = [line for line, below in pairs if below.block is Block.MEMO][:1]
+    lasts = own[-1:] + paragraphs[::-1]
+    return _in_turn(lasts, codes[::-1], above_memo, above_footers[:2], names[-1:], own[::-1])
 
 
 def _quoted_places(lines: list[Line]) -> tuple[list[Line], Iterator[Line]]:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from identitylm import files
 from identitylm.errors import InputError
-from identitylm.mail import limits
+from identitylm.mail import emlx, foreign, limits
 from identitylm.mail.message import Form, Message, html_encoding
 
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 Format = Form | Literal["mbox"]
 Loader = Callable[[], Message]
 
-SUFFIXES: dict[str, Format] = {".eml": "eml", ".html": "html", ".htm": "html", ".mbox": "mbox"}
+SUFFIXES: dict[str, Format] = {".eml": "eml", ".emlx": "eml", ".mbox": "mbox"}
+SUFFIXES |= {".html": "html", ".htm": "html"}
 HEAD_BYTES = 1 << 16
 _HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 _TRANSPORT = re.compile(rb"(?im)^(?:mime-version|message-id|received|content-type):")
@@ -31,7 +33,9 @@ def apparent_format(head: bytes) -> Format:
     head = head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     if head.startswith(b"From ") and _HEADERS.match(head.partition(b"\n")[2]):
         return "mbox"
-    if (headers := _HEADERS.match(head)) and _TRANSPORT.search(headers[0]):
+    length = emlx.LENGTH.match(head)
+    headers = _HEADERS.match(head, length.end() if length else 0)
+    if headers and (_TRANSPORT.search(headers[0]) or emlx.has_flags(head)):
         return "eml"
     return "html" if _HTML.match(head) else "text"
 
@@ -49,6 +53,7 @@ def pasted_format(data: bytes) -> Format:
 
 def file_format(path: Path) -> Format | None:
     """A Maildir counts as "mbox". None is for a pipe, which can be read only once."""
+    foreign.refuse_name(path.suffix)
     if path.suffix.lower() in SUFFIXES:
         return SUFFIXES[path.suffix.lower()]
     with files.reporting("read", path):
@@ -58,18 +63,25 @@ def file_format(path: Path) -> Format | None:
             return None
         with path.open("rb") as stream:
             head = stream.read(HEAD_BYTES)
+    foreign.refuse_document(head)
     return pasted_format(head) if path.suffix.lower() == ".txt" else apparent_format(head)
 
 
-def read(data: bytes, form: Format) -> Message:
+def read(data: bytes, form: Format, *, stated: bool = True) -> Message:
+    """`stated` is whether the user named the form, and it was not found from the file."""
+    foreign.refuse_document(data)
     if form == "mbox":
         raise InputError(
             "this is a mailbox, where one message is needed", "give it as a file to verify"
         )
+    if form == "eml" and (inside := emlx.mail_in(data)) is not None:
+        return replace(Message.from_eml(inside), in_emlx=True)
     if form == "eml":
         return Message.from_eml(data)
     if form == "html":
         return Message.from_html(files.decode(data, html_encoding(data)))
+    if not stated:
+        foreign.refuse_source(data)
     return Message.from_text(files.decode(data))
 
 
@@ -104,7 +116,7 @@ def _maildir(path: Path) -> Iterator[tuple[str, Loader]]:
 
 
 def _from_file(path: Path) -> Message:
-    return Message.from_eml(files.read(path, limits.MAX_MESSAGE_BYTES))
+    return read(files.read(path, limits.MAX_MESSAGE_BYTES), "eml")
 
 
 def _from_mbox(box: "mbox", key: str) -> Message:

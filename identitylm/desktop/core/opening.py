@@ -17,17 +17,16 @@ from identitylm.text.display import one_line
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 
 _LONGEST_HEADER = 20_000
-_OTHER_PROGRAMS = (".msg", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".pages")
 
 
 def read_message(path: Path) -> Message:
-    if path.suffix.lower() in _OTHER_PROGRAMS or not path.is_file():
+    form = "text" if path.suffix.lower() == ".txt" else sources.file_format(path)
+    if not path.is_file():
         raise Problem(
             f"“{one_line(path.name)}” is not a mail (.eml), a web page (.html) or a text (.txt).",
             "Open it in its own program, copy the text, and paste it here.",
         )
-    form = "text" if path.suffix.lower() == ".txt" else sources.file_format(path)
-    return sources.read(files.read(path, MAX_MESSAGE_BYTES), form or "text")
+    return sources.read(files.read(path, MAX_MESSAGE_BYTES), form or "text", stated=False)
 
 
 def read_key(path: Path) -> PublicKey:

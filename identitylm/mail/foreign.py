@@ -1,0 +1,113 @@
+"""Files whose bytes are not the words that a reader sees, and which cannot be read as mail.
+
+An edit or an added code would break one, or go unseen. And a signature on its source would say
+nothing of what its program shows.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+
+from identitylm.errors import InputError
+
+_COPY = "open it in its own program, and copy the text into a plain text file"
+_SAVE_MAIL = "save the mail as an .eml file, or copy its text into a plain text file"
+_AS_TEXT = f"{_COPY}, or add --format text if the reader sees this very source"
+
+
+@dataclass(frozen=True)
+class _Kind:
+    name: str
+    suffixes: str
+    opening: re.Pattern[bytes] | None = None
+    hint: str = _COPY
+
+
+_DOCUMENTS = (
+    _Kind("a Rich Text (RTF) document", ".rtf .rtfd", re.compile(rb"\{\\u?rtf")),
+    _Kind("a PDF document", ".pdf", re.compile(rb"%PDF-\d")),
+    _Kind("a PostScript document", ".ps .eps", re.compile(rb"%!PS")),
+    _Kind(
+        "a Word, OpenDocument or other ZIP file",
+        ".docx .docm .dotx .xlsx .pptx .odt .ods .odp .pages .epub .zip",
+        re.compile(rb"PK(?:\x03\x04|\x05\x06)"),
+    ),
+    _Kind(
+        "an Outlook message (.msg) or an older Office document",
+        ".msg .oft .doc .xls .ppt",
+        re.compile(rb"\xd0\xcf\x11\xe0"),
+        _SAVE_MAIL,
+    ),
+    _Kind("Outlook's winmail.dat (TNEF)", ".tnef", re.compile(rb'\x78\x9f\x3e"'), _SAVE_MAIL),
+    _Kind("an Outlook mailbox", ".pst .ost", re.compile(rb"!BDN"), _SAVE_MAIL),
+    _Kind("a compressed file", ".gz .7z", re.compile(rb"\x1f\x8b|7z\xbc\xaf"), "unpack it first"),
+    _Kind(
+        "a picture",
+        ".png .jpg .jpeg .gif",
+        re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a"),
+        "use the text itself",
+    ),
+    _Kind(
+        "text in the UTF-16 encoding",
+        "",
+        re.compile(rb"\xff\xfe.[\0-\x06]|\xfe\xff[\0-\x06]", re.S),
+        "save it in the UTF-8 encoding",
+    ),
+)
+_JSON = _Kind("JSON data", ".json .jsonl .ipynb", None, _AS_TEXT)
+_SOURCES = (
+    _Kind(
+        "XML, SVG or HTML markup",
+        ".xml .svg .fodt .plist",
+        re.compile(rb"(?is)<\?xml|<!doctype|<!--|<([a-z][\w:.-]*+)(?:\s[^<>]*+)?(?:/>|>.*</\1>)"),
+        f"{_AS_TEXT}, or --format html for a web page",
+    ),
+    _Kind(
+        "an iCalendar or vCard file",
+        ".ics .vcs .vcf",
+        re.compile(rb"(?i)BEGIN:V(?:CALENDAR|CARD)"),
+        _AS_TEXT,
+    ),
+    _Kind("LaTeX source", ".tex", re.compile(rb"(?:%.*\s++)*+\\documentclass"), _AS_TEXT),
+    _Kind("a table or a settings file", ".csv .tsv .yaml .yml .toml", None, _AS_TEXT),
+    _JSON,
+)
+_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
+
+
+def refuse_name(suffix: str) -> None:
+    for kind in (*_DOCUMENTS, *_SOURCES):
+        if suffix.lower() in kind.suffixes.split():
+            raise _refusal(kind)
+
+
+def refuse_document(data: bytes) -> None:
+    """Nobody reads the source of these, whatever form they are said to have."""
+    _refuse(data, _DOCUMENTS)
+
+
+def refuse_source(data: bytes) -> None:
+    """These are text, so a person may have read them as they are, but must say so."""
+    _refuse(data, _SOURCES)
+    if data.startswith((b"{", b"["), _start(data)):
+        try:
+            json.loads(data)
+        except (ValueError, RecursionError):
+            return
+        raise _refusal(_JSON)
+
+
+def _refuse(data: bytes, kinds: tuple[_Kind, ...]) -> None:
+    start = _start(data)
+    for kind in kinds:
+        if kind.opening and kind.opening.match(data, start):
+            raise _refusal(kind)
+
+
+def _start(data: bytes) -> int:
+    lead = _LEAD.match(data)
+    return lead.end() if lead else 0
+
+
+def _refusal(kind: _Kind) -> InputError:
+    return InputError(f"this is {kind.name}, which cannot be signed or checked as it is", kind.hint)
