@@ -59,7 +59,9 @@ _SOURCES = (
     _Kind(
         "XML, SVG or HTML markup",
         ".xml .svg .fodt .plist",
-        re.compile(rb"(?is)<\?xml|<!doctype|<!--|<([a-z][\w:.-]*+)(?:\s[^<>]*+)?(?:/>|>.*</\1>)"),
+        re.compile(
+            rb"(?is)\A<(?:\?xml|!doctype|!--|([a-z][\w:.-]*+)(?:\s[^<>]*+)?(?:/>|>.*</\1>))"
+        ),
         f"{_AS_TEXT}, or --format html for a web page",
     ),
     _Kind(
@@ -68,11 +70,10 @@ _SOURCES = (
         re.compile(rb"(?i)BEGIN:V(?:CALENDAR|CARD)"),
         _AS_TEXT,
     ),
-    _Kind("LaTeX source", ".tex", re.compile(rb"(?:%.*\s++)*+\\documentclass"), _AS_TEXT),
+    _Kind("LaTeX source", ".tex", re.compile(rb"\A(?:%.*+\s++)*+\\documentclass"), _AS_TEXT),
     _Kind("a table or a settings file", ".csv .tsv .yaml .yml .toml", None, _AS_TEXT),
     _JSON,
 )
-_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 
 
 def refuse_name(suffix: str) -> None:
@@ -89,7 +90,7 @@ def refuse_document(data: bytes) -> None:
 def refuse_source(data: bytes) -> None:
     """These are text, so a person may have read them as they are, but must say so."""
     _refuse(data, _SOURCES)
-    if data.startswith((b"{", b"["), _start(data)):
+    if _bare(data).startswith((b"{", b"[")):
         try:
             json.loads(data)
         except (ValueError, RecursionError):
@@ -98,15 +99,14 @@ def refuse_source(data: bytes) -> None:
 
 
 def _refuse(data: bytes, kinds: tuple[_Kind, ...]) -> None:
-    start = _start(data)
+    bare = _bare(data)
     for kind in kinds:
-        if kind.opening and kind.opening.match(data, start):
+        if kind.opening and kind.opening.match(bare):
             raise _refusal(kind)
 
 
-def _start(data: bytes) -> int:
-    lead = _LEAD.match(data)
-    return lead.end() if lead else 0
+def _bare(data: bytes) -> bytes:
+    return data.removeprefix(b"\xef\xbb\xbf").lstrip()
 
 
 def _refusal(kind: _Kind) -> InputError:
