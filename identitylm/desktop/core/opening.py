@@ -11,22 +11,22 @@ from identitylm import Message, PublicKey, files
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.store import Envelope, Letter
 from identitylm.keys.contacts import MAX_KEY_BYTES
-from identitylm.mail import mime, sources
+from identitylm.mail import limits, mime, sources
 from identitylm.mail.limits import MAX_MESSAGE_BYTES
 from identitylm.text.display import one_line
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 
-_OTHER_PROGRAMS = (".msg", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".pages")
+_LONGEST_HEADER = 20_000
 
 
 def read_message(path: Path) -> Message:
-    if path.suffix.lower() in _OTHER_PROGRAMS or not path.is_file():
+    form = "text" if path.suffix.lower() == ".txt" else sources.file_format(path)
+    if not path.is_file():
         raise Problem(
             f"“{one_line(path.name)}” is not a mail (.eml), a web page (.html) or a text (.txt).",
             "Open it in its own program, copy the text, and paste it here.",
         )
-    form = "text" if path.suffix.lower() == ".txt" else sources.file_format(path)
-    return sources.read(files.read(path, MAX_MESSAGE_BYTES), form or "text")
+    return sources.read(files.read(path, MAX_MESSAGE_BYTES), form or "text", stated=False)
 
 
 def read_key(path: Path) -> PublicKey:
@@ -55,9 +55,14 @@ def read_draft(path: Path, attachment_folder: Path) -> Letter:
 
 def _header(root: Part, name: str) -> str:
     raw = ", ".join(value for key, value in root.raw_items() if key.lower() == name)
+    # The standard library's time for a header grows with the square of its length.
+    limits.check(len(raw), _LONGEST_HEADER, f"characters in the header {name.title()}")
     text = raw.encode(errors="surrogateescape").decode(errors="replace")
     kind = name if name in ("to", "cc", "bcc") else "subject"
-    return one_line(str(policy.default.header_fetch_parse(kind, text)))
+    try:
+        return one_line(str(policy.default.header_fetch_parse(kind, text)))
+    except Exception:  # Its parser raises many kinds of error on junk, which the writer can mend.
+        return one_line(text)
 
 
 def _save_attachments(part: Part, folder: Path) -> list[Path]:
