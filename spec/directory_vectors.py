@@ -268,7 +268,18 @@ def _answers(identity: Story) -> Iterator[Case]:
     yield case("registered before its key", registered("a", -1), "revoked")
     yield case("registered before the revocation's since", registered("c", 2.5), "signed")
     yield case("registered after it", registered("c", 3.5), "revoked")
-    yield case("registered before suspension", registered("d", 5), "signed")
+    yield case("registered the day before a removal with no date", registered("d", 5), "caution")
+    for name, on, since, result in [
+        ("a week before a removal with no date", 9, None, "caution"),
+        ("longer before it", 9.001, None, "signed"),
+        ("the day before a removal with a date", 3, 2.5, "signed"),
+    ]:
+        removed = Story(identity.events[:3]).then("b", stories.revoke("c", since), on, waits=True)
+        yield case(f"registered {name}", registered("c"), result) | {"record": _record(removed)}
+    flagged = Story().then("m", publish("first"), -8, waits=True)
+    yield case("under a mailbox-only key", registered("m"), "caution") | {
+        "record": _record(flagged)
+    }
     yield case("registered under a pending key", registered("m", 6), "unknown")
     for key, state, result in [
         ("b", "an active", "signed"),
@@ -304,7 +315,7 @@ def _answers(identity: Story) -> Iterator[Case]:
     yield case("nothing", wire.Answer("nothing", tries=7), "unsigned")
     yield case("busy", wire.Answer("busy", retry_after=3600), "unknown")
     yield case("retry_after below 0", wire.Answer("busy", retry_after=-1))
-    yield case("wording-off", wire.Answer("wording-off"), "unknown")
+    yield case("wording-off", wire.Answer("wording-off"), "unsigned")
     yield case("no-key", wire.Answer("no-key"), "unknown")
     yield case("signed by an old key", wording("b"), by=OLD)
     yield case("signed by a stranger", wording("b"), by="b")
