@@ -26,7 +26,7 @@ from benchmarks.publishing import NO_LIMITS, publish
 from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables, at_least, duration, memory
 from identitylm import Home, Identity, sign
-from identitylm.directory import signatures, wire
+from identitylm.directory.protocol import signatures, wire
 from identitylm.schemes import addressed
 from keyserver.service import Service
 from keyserver.settings import Settings

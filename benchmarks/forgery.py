@@ -16,7 +16,7 @@ from identitylm import Identity, Status, verify
 from identitylm.keys.bundle import SecretKey
 from identitylm.keys.journal import Journal
 from identitylm.schemes import addressed
-from identitylm.search import middle
+from identitylm.signing.search import meet_in_the_middle
 from identitylm.text.standard import units
 
 Change = Callable[[str, random.Random], str]
@@ -96,7 +96,9 @@ def splices(channel: addressed.Channel, level: int, size: int, journal: Journal 
     names, amounts = {}, {}
     for name, amount in sorted(drafts):
         draft = [_Numbered(f"Dear customer {name}"), _Numbered(f"Please pay ${amount}")]
-        chosen = middle.search(channel, draft, level, journal.allows if journal else bool)
+        chosen = meet_in_the_middle.search(
+            channel, draft, level, journal.allows if journal else bool
+        )
         assert chosen is not None
         even, odd = (u.at_cost(cost)[place] for u, (cost, place) in zip(draft, chosen, strict=True))
         names[even], amounts[odd] = name, amount

@@ -13,8 +13,8 @@ from benchmarks.tables import Table, Tables
 from benchmarks.watermark_speed import SHAPES, marking_table
 from identitylm import Judge
 from identitylm.models import load_tokenizer
-from identitylm.wording.judge import MODEL
-from identitylm.wording.scorer import Scorer
+from identitylm.signing.wording.judge import MODEL
+from identitylm.signing.wording.scorer import Scorer
 
 
 class _UntrainedJudge(Judge):

@@ -11,7 +11,7 @@ from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables, at_least, duration
 from identitylm import NoRoomError, capacity, sign
 from identitylm.desktop.core.remembering import RememberingJudge
-from identitylm.wording.rewriting.offers import KIND
+from identitylm.signing.wording.rewriting.offers import KIND
 
 FOLDER = "rewrites"
 _LONG = 100

@@ -15,9 +15,9 @@ from torch import Tensor
 from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables, at_least, memory
 from benchmarks.timing import fastest, seconds
-from identitylm.mixing import mix
 from identitylm.models import load_model, load_tokenizer
-from identitylm.search.tokens import BeamSearch, Candidates, Predictions, Prompt
+from identitylm.models.beam_search import BeamSearch, Candidates, Predictions, Prompt
+from identitylm.models.splitmix import mix
 
 BIAS = 3.0
 """The rule: a token costs this much more if it is in the half that the token before selects."""

@@ -20,18 +20,18 @@ if TYPE_CHECKING:
         UnreachableError,
         UntrustedError,
     )
-    from identitylm.explaining import explain
     from identitylm.keys.bundle import PublicKey
     from identitylm.keys.home import Home, Identity
     from identitylm.mail.message import Message
     from identitylm.mail.sources import read_mailbox
-    from identitylm.proposals import Proposal
     from identitylm.schemes.public import Public
-    from identitylm.signing import Capacity, Draft, Signed, capacity, sign
+    from identitylm.signing.draft import Capacity, Draft, Signed, capacity, sign
+    from identitylm.signing.proposals import Proposal
+    from identitylm.signing.wording.judge import Judge
     from identitylm.text.edits import Edit
-    from identitylm.verdicts import Finding, Reason, Status, Verdict
-    from identitylm.verifying import Verifier, verify
-    from identitylm.wording.judge import Judge
+    from identitylm.verifying.offline import Verifier, verify
+    from identitylm.verifying.report import explain
+    from identitylm.verifying.verdicts import Finding, Reason, Status, Verdict
 
 __all__ = [
     "Capacity",
@@ -78,12 +78,12 @@ _MODULES = (
     "keys.bundle",
     "keys.home",
     "schemes.public",
-    "verdicts",
-    "explaining",
+    "verifying.verdicts",
+    "verifying.report",
     "mail.message",
-    "verifying",
+    "verifying.offline",
     "mail.sources",
-    "signing",
+    "signing.draft",
 )
 
 if not TYPE_CHECKING:

@@ -13,8 +13,8 @@ from litestar.params import FromPath, JSONBody, QueryParameter
 from sqlalchemy import Connection
 
 from identitylm import InputError, NotAllowedError
-from identitylm.directory import merkle, wire
-from identitylm.directory.requests import open_request
+from identitylm.directory.protocol import merkle, wire
+from identitylm.directory.protocol.requests import open_request
 from identitylm.text import classes, standard
 from keyserver import bodies, effort, identities, log, questions, replies
 from keyserver.changing import Changes

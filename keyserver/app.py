@@ -11,7 +11,7 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.types import Receive, Scope, Send
 
-from identitylm.directory import wire
+from identitylm.directory.protocol import wire
 from keyserver import api, monitoring, pages
 from keyserver.lanes import Lanes
 from keyserver.limits import Rate

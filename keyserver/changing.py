@@ -8,9 +8,9 @@ import msgspec
 from sqlalchemy import Connection, delete, select, update
 
 from identitylm import NotAllowedError, PublicKey
-from identitylm.directory import signatures, wire
-from identitylm.directory.history import CLOCK_SKEW, CODE_LIFE, SALT_BYTES, History
-from identitylm.directory.requests import open_request
+from identitylm.directory.protocol import signatures, wire
+from identitylm.directory.protocol.history import CLOCK_SKEW, CODE_LIFE, SALT_BYTES, History
+from identitylm.directory.protocol.requests import open_request
 from keyserver import database, domains, identities, limits, log, notices, post
 from keyserver.limits import DAY, Caller, Charge
 from keyserver.service import Service

@@ -8,9 +8,9 @@ import msgspec
 from sqlalchemy import Connection
 
 from identitylm import Message, Verdict
-from identitylm.directory import answers, signatures, wire
-from identitylm.directory.history import History
-from identitylm.directory.key_record import Act
+from identitylm.directory.protocol import answers, signatures, wire
+from identitylm.directory.protocol.history import History
+from identitylm.directory.protocol.key_record import Act
 from identitylm.schemes.addressed import Channel
 from identitylm.schemes.overlapping import Overlapping
 from keyserver import identities, limits

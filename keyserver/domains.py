@@ -4,7 +4,7 @@ import dns.exception
 import dns.resolver
 
 from identitylm import NotAllowedError, PublicKey
-from identitylm.directory import signatures
+from identitylm.directory.protocol import signatures
 from keyserver.settings import dns_address
 
 

@@ -9,8 +9,8 @@ import msgspec
 from sqlalchemy import Connection, Executable, Row, bindparam, case, delete, func, select, update
 
 from identitylm import UnknownKeyError
-from identitylm.directory import merkle, signatures, wire
-from identitylm.directory.history import History
+from identitylm.directory.protocol import merkle, signatures, wire
+from identitylm.directory.protocol.history import History
 from identitylm.keys.names import parse_address, parse_fingerprint
 from keyserver import database, effort, log
 from keyserver.own_keys import NEWEST, OwnKeys

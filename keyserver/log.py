@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, insert, select, update
 
-from identitylm.directory import merkle
-from identitylm.directory.merkle import Node, Span
+from identitylm.directory.protocol import merkle
+from identitylm.directory.protocol.merkle import Node, Span
 from keyserver import database
 from keyserver.tables import log_head, log_nodes
 

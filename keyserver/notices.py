@@ -1,7 +1,7 @@
 """The words of the directory's mails. None holds text that a caller chose."""
 
 from identitylm import PublicKey
-from identitylm.directory import wire
+from identitylm.directory.protocol import wire
 from identitylm.text.dates import date
 
 _WINDOW = "in the IdentityLM window, under Keys and contacts, Directory"

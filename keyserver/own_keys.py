@@ -8,7 +8,7 @@ from contextlib import suppress
 from sqlalchemy import Connection, Engine, func, select, update
 
 from identitylm import InputError, PassphraseError, StorageError, files
-from identitylm.directory import signatures, wire
+from identitylm.directory.protocol import signatures, wire
 from identitylm.keys.bundle import SecretKey
 from identitylm.keys.sealed import Sealed
 from keyserver import database, log, tables

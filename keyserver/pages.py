@@ -13,12 +13,13 @@ from litestar.params import FromQuery
 from litestar.static_files import create_static_files_router
 from litestar.types import ControllerRouterHandler
 
-from identitylm import InputError, Reason, Status, Verdict, explaining
-from identitylm.directory import signatures, wire
-from identitylm.directory.requests import open_request
+from identitylm import InputError, Reason, Status, Verdict
+from identitylm.directory.protocol import signatures, wire
+from identitylm.directory.protocol.requests import open_request
 from identitylm.text.dates import date
 from identitylm.text.display import as_signed
-from identitylm.verdicts import OUTCOMES
+from identitylm.verifying import report as explaining
+from identitylm.verifying.verdicts import OUTCOMES
 from keyserver import bodies, identities, questions
 from keyserver.limits import Caller
 from keyserver.service import Service

@@ -4,10 +4,11 @@ import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from identitylm import InputError, Message, Verdict, senders
-from identitylm.directory import answers, signatures, wire
+from identitylm import InputError, Message, Verdict
+from identitylm.directory.protocol import answers, signatures, wire
 from identitylm.keys.names import parse_address
 from identitylm.text.limits import check_encodable
+from identitylm.verifying import senders
 from keyserver import effort
 from keyserver.checking import Check, Digests
 from keyserver.limits import Caller

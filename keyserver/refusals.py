@@ -8,7 +8,7 @@ from litestar.exceptions import HTTPException, ValidationException
 from sqlalchemy.exc import OperationalError, TimeoutError
 
 from identitylm import IdentityLMError, InputError, NotAllowedError, UnknownKeyError
-from identitylm.directory import wire
+from identitylm.directory.protocol import wire
 from keyserver.limits import TooManyError
 from keyserver.turns import RETRY_SECONDS, BusyError
 

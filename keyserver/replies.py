@@ -5,8 +5,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from identitylm import Reason, Status, explaining
-from identitylm.directory import wire
+from identitylm import Reason, Status
+from identitylm.directory.protocol import wire
+from identitylm.verifying import report as explaining
 from keyserver.questions import Reply
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from identitylm.directory import signatures, wire
+from identitylm.directory.protocol import signatures, wire
 from identitylm.schemes import addressed
 from spec import history_vectors, log_vectors, stories
 from spec.log_vectors import Log

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 from msgspec.structs import replace
 
-from identitylm.directory import wire
+from identitylm.directory.protocol import wire
 from spec.key_vectors import with_large_s
 from spec.parties import Case
 from spec.stories import (

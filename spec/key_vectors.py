@@ -10,10 +10,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from identitylm import Home, Identity, PublicKey, sign
-from identitylm.framing import frame, unframe
 from identitylm.keys import armor
 from identitylm.keys.bundle import SecretKey
 from identitylm.keys.sealed import Sealed
+from identitylm.text.framing import frame, unframe
 from spec.parties import PASSPHRASE, Case, person
 
 PUBLIC, SECRET, BACKUP = "public key", "secret key", "backup"

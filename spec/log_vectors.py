@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from identitylm.directory import merkle
-from identitylm.directory.merkle import parent_hash
+from identitylm.directory.protocol import merkle
+from identitylm.directory.protocol.merkle import parent_hash
 from spec.parties import Case
 from spec.stories import digest
 

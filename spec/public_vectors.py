@@ -8,7 +8,7 @@ from unittest.mock import patch
 from identitylm import Identity, Public, sign
 from identitylm.schemes import public as scheme
 from identitylm.schemes.suites import SUITES
-from identitylm.search import banded
+from identitylm.signing.search import banded
 from spec.parties import Case, person
 from spec.sample_speech import Lenient, speech
 

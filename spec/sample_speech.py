@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from identitylm import Edit, Judge
-from identitylm.wording.weights import Weights
+from identitylm.signing.wording.weights import Weights
 
 _OPENINGS = ["", "", "", "But ", "Last year, ", "Today, ", "In addition, ", "For example, "]
 _CLAUSES = [

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from identitylm.directory import signatures, wire
+from identitylm.directory.protocol import signatures, wire
 from identitylm.keys.bundle import SecretKey
 
 ADDRESS = "sam@example.org"

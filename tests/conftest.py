@@ -11,7 +11,7 @@ from transit import BODY
 
 from identitylm import Home, sign, verify
 from identitylm.keys.journal import Journal
-from identitylm.wording.judge import default_judge
+from identitylm.signing.wording.judge import default_judge
 
 pytest_plugins = ["directory_fixtures"]
 

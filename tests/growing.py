@@ -3,13 +3,13 @@
 import html
 
 from identitylm import explain, sign, verify
-from identitylm.examining import examine
 from identitylm.mail import sources
-from identitylm.outgoing import Outgoing
+from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.wording import courtesy
 from identitylm.text import classes
 from identitylm.text.edits import Edit
 from identitylm.text.offsets import Offsets
-from identitylm.wording import courtesy
+from identitylm.verifying.coverage import examine
 
 
 def _each(fragments, separator):

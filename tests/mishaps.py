@@ -18,7 +18,7 @@ import httpx
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 import identitylm.cli
-from identitylm.directory.connection import Connection
+from identitylm.directory.client.connection import Connection
 from identitylm.keys import sealed
 from identitylm.keys.records import Records
 

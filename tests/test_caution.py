@@ -9,16 +9,10 @@ from outcomes import reasons, rows
 from transit import mail
 
 from identitylm import ChoiceError, Finding, Home, InputError, Message, Public, Reason, sign, verify
-from identitylm.directory import (
-    Directory,
-    confirm_key,
-    import_contact,
-    refresh,
-    revoke_with_code,
-    signatures,
-)
+from identitylm.directory import Directory, confirm_key, import_contact, refresh, revoke_with_code
+from identitylm.directory.protocol import signatures
 from identitylm.keys.look_alikes import imitated
-from identitylm.verdicts import MATCHED, Match
+from identitylm.verifying.verdicts import MATCHED, Match
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +66,7 @@ def test_the_week_before_an_undated_revocation(server, person, reader, everywher
     sam.owner.revoke()
     assert everywhere(sam, forged) == ("caution", ["maybe-stolen"])
     with monkeypatch.context() as patch:
-        patch.setattr("identitylm.directory.answers.USUAL_THEFT", 0)
+        patch.setattr("identitylm.directory.protocol.answers.USUAL_THEFT", 0)
         assert reader.verify(genuine, signer=sam.address).status == "signed"
     revoke_with_code(sam.directory, sam.address, sam.code, since=theft)
     assert (sam.status(genuine), sam.status(forged)) == ("signed", "revoked")

@@ -20,7 +20,7 @@ from identitylm.classic.passages import passage_spans
 from identitylm.classic.rule import Chain
 from identitylm.classic.suitability import suitability
 from identitylm.errors import DamagedKeyError, InputError, NoRoomError
-from identitylm.search.tokens import BeamSearch
+from identitylm.models.beam_search import BeamSearch
 
 T5 = "google/flan-t5-small"
 MAIL = (

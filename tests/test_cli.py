@@ -236,9 +236,15 @@ def test_a_wrong_option_has_a_row_for_each_file(cli):
     ("arguments", "unused"),
     [
         (["--help"], {"numpy", "gmpy2"}),
-        (["export"], {"identitylm.mail", "identitylm.wording"}),
-        (["watermark", "read", "--help"], {"identitylm.mail", "identitylm.wording", "torch"}),
-        (["classic", "detect", "--help"], {"identitylm.mail", "identitylm.wording", "torch"}),
+        (["export"], {"identitylm.mail", "identitylm.signing.wording"}),
+        (
+            ["watermark", "read", "--help"],
+            {"identitylm.mail", "identitylm.signing.wording", "torch"},
+        ),
+        (
+            ["classic", "detect", "--help"],
+            {"identitylm.mail", "identitylm.signing.wording", "torch"},
+        ),
     ],
 )
 def test_a_command_starts_without_what_only_others_need(cli, arguments, unused):

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
+from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.courtesy import paddings
+from identitylm.signing.wording.lexicon import english
+from identitylm.signing.wording.signoff import courtesy_place
 from identitylm.text.standard import units
-from identitylm.wording.candidates import Reading
-from identitylm.wording.courtesy import paddings
-from identitylm.wording.lexicon import english
-from identitylm.wording.signoff import courtesy_place
 
 BODY = "The plan is ready and I have sent it to the team."
 

@@ -3,7 +3,7 @@
 import random
 
 from identitylm import NotAllowedError
-from identitylm.directory.history import History
+from identitylm.directory.protocol.history import History
 from spec.stories import (
     ADDRESS,
     Story,

@@ -16,7 +16,7 @@ import msgspec
 import pytest
 from journeys import Person
 
-from identitylm.directory import signatures, wire
+from identitylm.directory.protocol import signatures, wire
 from keyserver.database import THREADS
 from keyserver.turns import BusyError, Turns
 

@@ -14,8 +14,9 @@ import pytest
 from journeys import PASSPHRASE
 from transit import divs, mail
 
-from identitylm import Home, Message, NotAllowedError, UnreachableError, explaining, sign, verify
+from identitylm import Home, Message, NotAllowedError, UnreachableError, sign, verify
 from identitylm.directory import refresh
+from identitylm.verifying import report as explaining
 
 
 def curl(server, **question):

@@ -10,8 +10,8 @@ import msgspec
 import pytest
 
 from identitylm import InputError, NotAllowedError, UnreachableError
-from identitylm.directory import signatures, wire
-from identitylm.mail.ranges import attempts
+from identitylm.directory.protocol import signatures, wire
+from identitylm.verifying.tries import attempts
 from keyserver.limits import network_of
 
 

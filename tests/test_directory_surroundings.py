@@ -18,7 +18,8 @@ from transit import mail
 
 from benchmarks import servers
 from identitylm import DirectoryError, InputError, Message, Public, UnreachableError, sign
-from identitylm.directory import Directory, connection
+from identitylm.directory import Directory
+from identitylm.directory.client import connection
 from keyserver import database, log
 from keyserver.app import create_app
 from keyserver.commands import keyserver

@@ -8,7 +8,8 @@ from journeys import wait_until
 
 from identitylm import NotAllowedError, UnknownKeyError, UnreachableError
 from identitylm.cli.directory import lookup
-from identitylm.directory import refresh, revoke_with_code, signatures, wire
+from identitylm.directory import refresh, revoke_with_code
+from identitylm.directory.protocol import signatures, wire
 
 
 @pytest.fixture

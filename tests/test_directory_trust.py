@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 from journeys import PASSPHRASE, wait_until
 
 from identitylm import Home, InputError, NotAllowedError, UnreachableError, UntrustedError
-from identitylm.directory import Directory, merkle, signatures, wire
+from identitylm.directory import Directory
+from identitylm.directory.protocol import merkle, signatures, wire
 from keyserver import database, tables
 
 

@@ -21,7 +21,7 @@ from identitylm.classic import Reader
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.desktop.core import download
 from identitylm.models import load_model, load_tokenizer, load_weights
-from identitylm.wording import judge as judging
+from identitylm.signing.wording import judge as judging
 
 NAME = "tests/tiny"
 SHARDS = [f"model-0000{n}-of-00002.safetensors" for n in (1, 2)]

@@ -31,9 +31,10 @@ from identitylm.desktop.core.history import History
 from identitylm.desktop.core.problems import Problem
 from identitylm.desktop.core.smtp import Passwords
 from identitylm.desktop.core.store import Letter, Settings, Store
-from identitylm.directory import Directory, Owner, signatures
-from identitylm.framing import frame, unframe
+from identitylm.directory import Directory, Owner
+from identitylm.directory.protocol import signatures
 from identitylm.schemes import addressed
+from identitylm.text.framing import frame, unframe
 from identitylm.watermarks import Gumbel, Watermark, WatermarkKey
 
 FROZEN = Path(__file__).with_name("frozen")

@@ -8,12 +8,12 @@ import pytest
 from transit import BODY, URL, divs, mail, quoted, word
 
 from identitylm import IdentityLMError, Message
-from identitylm.examining import examine
-from identitylm.framing import frame, unframe
 from identitylm.keys import armor
 from identitylm.keys.bundle import PublicKey
 from identitylm.mail import covers, links, quoting, sources
 from identitylm.text import classes
+from identitylm.text.framing import frame, unframe
+from identitylm.verifying.coverage import examine
 
 SCRAPS = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"'()*,-.:;<=>?@[\\]^_`{}~%&#/$\x80\xff"),

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from identitylm import IdentityLMError, Message
-from identitylm.examining import examine
 from identitylm.text.standard import normal_form
+from identitylm.verifying.coverage import examine
 
 # Signed words have no capitals, and all other text has nothing else.
 PIECES = ["pay", " ", "12", " ", "34", " ", "fir", "st", " ", "now"]

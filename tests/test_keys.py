@@ -25,11 +25,11 @@ from identitylm import (
     files,
     sign,
 )
-from identitylm.framing import unframe
 from identitylm.keys import armor, database
 from identitylm.keys.bundle import SecretKey
 from identitylm.keys.journal import Journal
 from identitylm.keys.names import parse_address
+from identitylm.text.framing import unframe
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from transit import divs, eml, quoted
 
 from identitylm import InputError, Message, sign
-from identitylm.mail.ranges import attempts
+from identitylm.verifying.tries import attempts
 
 FIELDS = "From: Sam Lee\nTo: All staff\nDate: 4 May 2026\nSubject: Parking"
 BODY = "The north lot closes on Friday. Please use the south lot until June.\n\nSam"

@@ -13,7 +13,8 @@ import pytest
 from journeys import PASSPHRASE
 
 from identitylm import Home, PassphraseError, files
-from identitylm.directory import Directory, signatures
+from identitylm.directory import Directory
+from identitylm.directory.protocol import signatures
 from identitylm.keys import sealed
 from keyserver.service import Service, prepare
 from keyserver.settings import Settings

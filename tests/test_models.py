@@ -12,10 +12,10 @@ from tiny_models import CONFIGS, build, tiny
 
 from identitylm import ModelError
 from identitylm.models import first_weights, load_model, load_tokenizer
-from identitylm.search.tokens import BeamSearch
+from identitylm.models.beam_search import BeamSearch
+from identitylm.signing.wording.judge import MODEL, MODELS, REVISION, VARIABLES, Judge, _source
+from identitylm.signing.wording.scorer import Scorer
 from identitylm.text.edits import Edit
-from identitylm.wording.judge import MODEL, MODELS, REVISION, VARIABLES, Judge, _source
-from identitylm.wording.scorer import Scorer
 
 T5 = "google/flan-t5-small"
 

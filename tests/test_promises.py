@@ -19,7 +19,8 @@ from identitylm import (
     UnreachableError,
     sign,
 )
-from identitylm.directory import Directory, Owner, connection, revoke_with_code
+from identitylm.directory import Directory, Owner, revoke_with_code
+from identitylm.directory.client import connection
 from identitylm.keys.names import parse_address
 
 FOOTER = "\n\nThis message is confidential."

@@ -27,12 +27,12 @@ from identitylm import (
     sign,
     verify,
 )
-from identitylm.examining import examine
-from identitylm.explaining import pieces
-from identitylm.public_check import PublicCheck
 from identitylm.schemes import public
 from identitylm.schemes.suites import SUITES, Bls
-from identitylm.search import banded
+from identitylm.signing.search import banded
+from identitylm.verifying.coverage import examine
+from identitylm.verifying.report import pieces
+from identitylm.verifying.signatures import PublicCheck
 from spec.sample_speech import Lenient, speech
 
 NOTICE = "We will not close the harbor.\n\nThe fee is $4,250."

@@ -8,14 +8,14 @@ import pytest
 from mails import LONG
 
 from identitylm import Draft, ModelError, NoRoomError, Status, capacity, sign, verify
-from identitylm.outgoing import Outgoing
+from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.wording.candidates import smallest_change
+from identitylm.signing.wording.judge import Judge
+from identitylm.signing.wording.rewriting.guards import objection
+from identitylm.signing.wording.rewriting.offers import KIND, Offer
+from identitylm.signing.wording.rewriting.paraphraser import Source
+from identitylm.signing.wording.sentences import split_words
 from identitylm.text.edits import apply
-from identitylm.wording.candidates import smallest_change
-from identitylm.wording.judge import Judge
-from identitylm.wording.rewriting.guards import objection
-from identitylm.wording.rewriting.offers import KIND, Offer
-from identitylm.wording.rewriting.paraphraser import Source
-from identitylm.wording.sentences import split_words
 
 MAIL = """Hi Dana,
 
@@ -172,7 +172,7 @@ def test_rewrites_sign_and_can_be_rejected(sam, dana, judge, rooms, monkeypatch)
     # A level that the lexicon alone is far from reaching in so short a text.
     level = 2 * round(rooms[1].bits / 2)
     monkeypatch.setattr("identitylm.schemes.addressed.check_level", lambda level: None)
-    monkeypatch.setattr("identitylm.signing._least_level", lambda to: 0)
+    monkeypatch.setattr("identitylm.signing.draft._least_level", lambda to: 0)
     drafts = (
         Draft(
             MAIL,

@@ -5,8 +5,8 @@ from itertools import product
 import pytest
 
 from identitylm.schemes import addressed
-from identitylm.search import middle
-from identitylm.search.halves import Half
+from identitylm.signing.search import meet_in_the_middle
+from identitylm.signing.search.halves import Half
 
 
 @dataclass
@@ -54,7 +54,7 @@ def test_it_finds_the_cheapest_wording_that_brute_force_finds(channel, seed):
         for picks in product(*(unit.costs.items() for unit in units))
         if is_valid(channel, [wording for wording, _ in picks], 8)
     ]
-    chosen = middle.search(channel, units, 8, lambda pair: True, wanted_hits=1000)
+    chosen = meet_in_the_middle.search(channel, units, 8, lambda pair: True, wanted_hits=1000)
     assert (chosen is None) == (not costs)
     if costs:
         assert is_valid(channel, worded(units, chosen), 8)
@@ -64,7 +64,7 @@ def test_it_finds_the_cheapest_wording_that_brute_force_finds(channel, seed):
 @pytest.mark.parametrize("sizes", [[8] * 13, [64, 64, 64, 64, 64, 8, 8, 1], [2] * 300])
 def test_it_solves_32_bits_with_even_and_lopsided_halves(channel, sizes):
     units = made_up(0, sizes)
-    chosen = middle.search(channel, units, 32, lambda pair: True)
+    chosen = meet_in_the_middle.search(channel, units, 32, lambda pair: True)
     assert is_valid(channel, worded(units, chosen), 32)
 
 
@@ -83,7 +83,7 @@ def test_a_list_stops_at_its_limit_and_each_row_is_still_its_wording(channel):
 def test_the_choice_does_not_favour_low_leading_bits(channel):
     def leading(seed):
         units = [Listed({f"Unit {seed} {i} {n}.": 0 for n in range(300)}) for i in range(2)]
-        chosen = middle.search(channel, units, 12, lambda pair: True, wanted_hits=16)
+        chosen = meet_in_the_middle.search(channel, units, 12, lambda pair: True, wanted_hits=16)
         return channel.masked_halves(addressed.digests(" ".join(worded(units, chosen))))[0][0]
 
     assert 90 < sum(map(leading, range(100))) / 100 < 165
@@ -92,7 +92,7 @@ def test_the_choice_does_not_favour_low_leading_bits(channel):
 def test_it_passes_over_what_the_journal_forbids(channel):
     units, taken = made_up(1, [16] * 6), []
     for _ in range(5):
-        chosen = middle.search(channel, units, 16, lambda pair: pair not in taken)
+        chosen = meet_in_the_middle.search(channel, units, 16, lambda pair: pair not in taken)
         digests = addressed.digests(" ".join(worded(units, chosen)))
         taken.append(channel.journal_pair(digests))
     assert len(set(taken)) == 5

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from mails import LONG
 
 from identitylm import Public, sign
-from identitylm.mail import links, ranges
+from identitylm.mail import links
 from identitylm.schemes import public
 from identitylm.schemes.addressed import Channel
 from identitylm.schemes.overlapping import Overlapping
 from identitylm.text import classes, standard
+from identitylm.verifying import tries
 
 
 def mixes(*pieces, most=12):
@@ -56,7 +57,7 @@ def test_quoted_lines_are_those_that_start_with_the_sign(text):
 @settings(max_examples=300)
 def test_wrapped_lines_are_rejoined_as_one_pattern_would(text):
     wrapped = r"(?m)^([^>\n].{38,}[^\s.:?!])[ \r]*\n(?=> )"
-    assert ranges._rejoined(text) == re.sub(wrapped, r"\1 ", text)
+    assert tries._rejoined(text) == re.sub(wrapped, r"\1 ", text)
 
 
 @given(mixes("a.org", "<https://a.org>", "b@a.org", "<mailto:b@a.org>", *' \n("<>x'))

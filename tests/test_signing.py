@@ -21,7 +21,7 @@ from identitylm import (
     verify,
 )
 from identitylm.keys.journal import Journal
-from identitylm.mail import rewrite
+from identitylm.signing.mail import editing
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS
 from identitylm.text.standard import is_blank, units
 
@@ -132,7 +132,7 @@ def test_a_half_taken_during_review_is_not_released(sam, dana, tmp_path):
 
 
 def test_a_result_that_does_not_verify_is_not_released(sam, dana, monkeypatch):
-    monkeypatch.setattr(rewrite, "apply", lambda text, edits: text)
+    monkeypatch.setattr(editing, "apply", lambda text, edits: text)
     with pytest.raises(IdentityLMError, match="not released"):
         sign("Pay now.", sam, to=dana.public, pad="code")
     assert sam.journal.pairs() == []
@@ -228,6 +228,8 @@ def test_verifying_imports_neither_torch_nor_numpy(cli, sam, dana):
 
 def test_the_code_is_tried_again_when_a_search_reaches_its_bound(sam, dana, monkeypatch):
     # With lists this short, one search in three finds nothing.
-    monkeypatch.setattr("identitylm.search.middle._list_limit", lambda level: 1 << level // 2)
+    monkeypatch.setattr(
+        "identitylm.signing.search.meet_in_the_middle._list_limit", lambda level: 1 << level // 2
+    )
     for number in range(15):
         assert sign(f"Order {number}.", sam, to=dana.public, pad="code").padding == "code"

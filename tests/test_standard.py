@@ -5,7 +5,7 @@ import unicodedata2
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from identitylm.directory.history import BANNED
+from identitylm.directory.protocol.history import BANNED
 from identitylm.schemes import addressed
 from identitylm.schemes.overlapping import Overlapping
 from identitylm.text import standard

@@ -7,7 +7,7 @@ import torch
 from tiny_models import CONFIGS, SIZE, HostReads, build, needs_gpu, tiny
 
 from identitylm.errors import InputError, ModelError
-from identitylm.search.tokens import BeamSearch, Candidates, Predictions, Prompt
+from identitylm.models.beam_search import BeamSearch, Candidates, Predictions, Prompt
 
 
 @dataclass(frozen=True)

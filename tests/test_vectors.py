@@ -11,20 +11,20 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 from identitylm import DamagedKeyError, Home, PassphraseError, PublicKey, Reason
-from identitylm.directory import answers, merkle, signatures, wire
-from identitylm.directory.client import Directory
-from identitylm.directory.history import History
+from identitylm.directory.client.directory import Directory
+from identitylm.directory.protocol import answers, merkle, signatures, wire
+from identitylm.directory.protocol.history import History
 from identitylm.errors import (
     InputError,
     NotAllowedError,
     UnknownKeyError,
     UntrustedError,
 )
-from identitylm.public_check import PublicCheck
 from identitylm.schemes import addressed
 from identitylm.schemes.public import Carrier
 from identitylm.text import classes
 from identitylm.text.standard import quote_unit, units
+from identitylm.verifying.signatures import PublicCheck
 from spec.log_vectors import Log
 
 VECTORS = Path(__file__).parent.parent / "spec" / "vectors"

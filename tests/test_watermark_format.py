@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from marking import KEY
 
-from identitylm.framing import frame
+from identitylm.text.framing import frame
 from identitylm.watermarks import Gumbel
 from identitylm.watermarks.scheme import Step
 

@@ -14,7 +14,7 @@ from identitylm import Home, Public, Verdict, capacity, classic, sign, verify
 from identitylm.directory import Directory
 from identitylm.mail import sources
 from identitylm.models import load_model
-from identitylm.signing import Audience
+from identitylm.signing.draft import Audience
 from identitylm.watermarks import Gumbel, Watermark, WatermarkKey
 
 

@@ -10,7 +10,7 @@ from benchmarks.mailboxes import as_html, as_mail
 from benchmarks.setting import Setting
 from benchmarks.speeches import held_out
 from identitylm import Status
-from identitylm.signers.job import Pad
+from identitylm.signing.job import Pad
 
 PROMPT, MESSAGE = "The town", 42
 """What a watermark continues, and its 32 bits."""

@@ -10,9 +10,9 @@ import click
 
 from benchmarks.corpus import read_corpus
 from benchmarks.tools.sheets import in_context
-from identitylm.wording import choices
-from identitylm.wording.candidates import Reading
-from identitylm.wording.lexicon import Lexicon
+from identitylm.signing.wording import choices
+from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.lexicon import Lexicon
 
 
 def print_examples(

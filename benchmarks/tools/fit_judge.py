@@ -16,9 +16,9 @@ from sklearn.model_selection import GroupKFold
 from benchmarks.corpus import read_corpus
 from benchmarks.tools import sheets
 from identitylm import Edit
-from identitylm.outgoing import Outgoing
-from identitylm.wording.judge import default_judge, features
-from identitylm.wording.weights import Source, weights_file
+from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.wording.judge import default_judge, features
+from identitylm.signing.wording.weights import Source, weights_file
 
 # How much each fault counts against an edit, where a sound edit counts 1 for it.
 GRAVITY = {"stiff": 0.15, "shade": 0.3, "unnatural": 1, "meaning": 3, "fact": 6}

@@ -17,13 +17,13 @@ from benchmarks.files import read_rows
 from benchmarks.tools import sheets
 from benchmarks.tools.sheets import Item
 from identitylm import Edit
-from identitylm.outgoing import Outgoing
 from identitylm.schemes.public import Carrier
+from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.wording.judge import default_judge, pair_name
+from identitylm.signing.wording.rewriting.offers import is_prose
+from identitylm.signing.wording.swaps import Swaps
+from identitylm.signing.wording.weights import Source
 from identitylm.text.edits import apply
-from identitylm.wording.judge import default_judge, pair_name
-from identitylm.wording.rewriting.offers import is_prose
-from identitylm.wording.swaps import Swaps
-from identitylm.wording.weights import Source
 
 
 @click.group(help=__doc__)

@@ -8,7 +8,7 @@ from torch import Tensor, inf
 
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.rule import partition, term
-from identitylm.search.tokens import Candidates, Predictions
+from identitylm.models.beam_search import Candidates, Predictions
 
 _TOP = 32
 """The model's likeliest tokens that are considered, beside the passage's own."""

@@ -8,8 +8,8 @@ import gmpy2
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from identitylm.errors import InputError
-from identitylm.framing import frame
 from identitylm.keys import armor
+from identitylm.text.framing import frame
 
 EXPONENT = 65537
 SIZES = range(8, 129)

@@ -7,7 +7,7 @@ import torch
 from identitylm.classic.reading import Reader
 from identitylm.errors import ModelError
 from identitylm.models import load_model
-from identitylm.search.tokens import BeamSearch, Prompt
+from identitylm.models.beam_search import BeamSearch, Prompt
 
 _ORDER = "Rewrite this text in other words:"
 _EXAMPLES = (

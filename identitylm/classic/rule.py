@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from identitylm.classic.keys import PublicKey, to_bytes
-from identitylm.framing import PROTOCOL, frame
-from identitylm.mixing import Words, mix
+from identitylm.models.splitmix import Words, mix
+from identitylm.text.framing import PROTOCOL, frame
 
 
 def term(seeds: Words, positions: Words, values: Words) -> Words:

@@ -11,8 +11,8 @@ from identitylm.classic.keys import PublicKey
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.passages import passage_spans
 from identitylm.classic.room import check_length
+from identitylm.models.beam_search import Candidates, Predictions, Prompt
 from identitylm.progress import Progress, quiet
-from identitylm.search.tokens import Candidates, Predictions, Prompt
 
 _BATCH = 8
 _TOP = 32

@@ -15,7 +15,7 @@ from identitylm.text.display import one_line
 
 if TYPE_CHECKING:
     from identitylm.directory import Directory, Owner
-    from identitylm.directory.registering import Unregistered
+    from identitylm.directory.client.registering import Unregistered
 
 directory_option = click.option(
     "--directory",
@@ -214,7 +214,7 @@ def revoke(
     """Revoke this key, or remove another. With --code, revoke all, or those named, and undo what
     they added and withdrew."""
     from identitylm.directory import revoke_with_code
-    from identitylm.directory.recovering import listing
+    from identitylm.directory.client.recovering import listing
 
     directory, start = open_directory(url), _seconds(since)
     if not code and (email or own_key is not None):

@@ -11,7 +11,7 @@ from identitylm.cli import audience, batch, console, delivery, passphrases, revi
 from identitylm.cli.directory import directory_option, open_directory
 from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import LEVELS
-from identitylm.signers.job import Pad
+from identitylm.signing.job import Pad
 from identitylm.text.display import one_line
 
 

@@ -16,7 +16,6 @@ from identitylm import (
     PassphraseError,
     Verdict,
     Verifier,
-    explaining,
     read_mailbox,
 )
 from identitylm.cli import batch, console, passphrases
@@ -26,7 +25,8 @@ from identitylm.mail import sources
 from identitylm.mail.sources import Format, Loader
 from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
 from identitylm.text.display import one_line
-from identitylm.verdicts import CONFIRMABLE
+from identitylm.verifying import report as explaining
+from identitylm.verifying.verdicts import CONFIRMABLE
 
 
 @click.command(short_help="Check who wrote texts, mails or whole mailboxes.")

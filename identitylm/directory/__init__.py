@@ -1,11 +1,11 @@
 """The client of a key directory, and the rules that both sides share (spec/directory.md)."""
 
-from identitylm.directory.client import Directory
-from identitylm.directory.contacts import confirm_key, import_contact, refresh
-from identitylm.directory.history import History
-from identitylm.directory.owner import Owner
-from identitylm.directory.recovering import revoke_with_code
-from identitylm.directory.verifying import DirectoryVerifier
+from identitylm.directory.client.contacts import confirm_key, import_contact, refresh
+from identitylm.directory.client.directory import Directory
+from identitylm.directory.client.owner import Owner
+from identitylm.directory.client.recovering import revoke_with_code
+from identitylm.directory.client.verifying import DirectoryVerifier
+from identitylm.directory.protocol.history import History
 
 __all__ = [
     "Directory",

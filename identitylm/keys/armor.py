@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from identitylm.errors import DamagedKeyError
-from identitylm.framing import PROTOCOL, frame, unframe
+from identitylm.text.framing import PROTOCOL, frame, unframe
 from identitylm.text.standard import normal_form
 
 VERSION = b"1"

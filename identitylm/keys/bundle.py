@@ -12,8 +12,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from pyblst import BlstP2Element
 
-from identitylm.framing import frame
 from identitylm.keys import armor, names
+from identitylm.text.framing import frame
 
 KIND = "public key"
 RSA_EXPONENT = 65537

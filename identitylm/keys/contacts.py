@@ -7,11 +7,11 @@ from pathlib import Path
 
 from identitylm import files
 from identitylm.errors import DamagedKeyError, InputError, StorageError, UnknownKeyError
-from identitylm.framing import unframe
 from identitylm.keys import armor
 from identitylm.keys.bundle import KIND, PublicKey
 from identitylm.keys.names import parse_address
 from identitylm.keys.records import Records
+from identitylm.text.framing import unframe
 
 MAX_KEY_BYTES = 1_000_000
 

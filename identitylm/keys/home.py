@@ -8,7 +8,6 @@ from pathlib import Path
 
 from identitylm import files
 from identitylm.errors import DamagedKeyError, InputError, PassphraseError, StorageError
-from identitylm.framing import frame, unframe
 from identitylm.keys import armor, locking, system_keyring
 from identitylm.keys.bundle import PublicKey, SecretKey
 from identitylm.keys.contacts import MAX_KEY_BYTES, Contacts
@@ -17,6 +16,7 @@ from identitylm.keys.journal import Journal
 from identitylm.keys.names import parse_address
 from identitylm.keys.records import Records
 from identitylm.keys.sealed import Sealed
+from identitylm.text.framing import frame, unframe
 
 MAX_BACKUP_BYTES = 500_000_000
 

@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from identitylm.errors import PassphraseError
-from identitylm.framing import frame, unframe
 from identitylm.keys import armor
 from identitylm.keys.bundle import PublicKey
+from identitylm.text.framing import frame, unframe
 from identitylm.text.limits import check_encodable
 
 

@@ -11,10 +11,10 @@ from cryptography.hazmat.primitives.hmac import HMAC
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from identitylm.errors import InputError
-from identitylm.framing import PROTOCOL, frame
 from identitylm.keys.bundle import PublicKey, SecretKey
 from identitylm.keys.journal import Pair
 from identitylm.text import standard
+from identitylm.text.framing import PROTOCOL, frame
 from identitylm.text.limits import check_encodable
 
 NAME = "addressed"

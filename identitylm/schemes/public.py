@@ -9,11 +9,11 @@ from itertools import accumulate
 from operator import xor
 from typing import Literal
 
-from identitylm.framing import PROTOCOL, frame
 from identitylm.keys.bundle import PublicKey, SecretKey
 from identitylm.schemes.suites import SUITES, Suite
 from identitylm.text import classes, standard
 from identitylm.text.classes import Known, Sentence
+from identitylm.text.framing import PROTOCOL, frame
 from identitylm.text.limits import check_encodable
 
 Form = Literal["canonical", "exact"]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from identitylm.errors import InputError
-from identitylm.mixing import shifted
+from identitylm.models.splitmix import shifted
 from identitylm.watermarks import ring
 from identitylm.watermarks.digits import even_widths, join, split
 from identitylm.watermarks.gumbel_scores import NATS, RANKS, Scores, all_scores, ranks

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from identitylm.mixing import mix
+from identitylm.models.splitmix import mix
 from identitylm.watermarks.scheme import Floats, Integers
 
 RANKS = 2**16

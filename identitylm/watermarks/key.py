@@ -12,8 +12,8 @@ import numpy as np
 
 from identitylm import files
 from identitylm.errors import DamagedKeyError
-from identitylm.framing import PROTOCOL, frame
 from identitylm.keys import armor
+from identitylm.text.framing import PROTOCOL, frame
 from identitylm.watermarks.scheme import Integers, Scheme
 
 FORMAT = b"watermark-1"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from identitylm.errors import InputError
-from identitylm.mixing import mix, shifted
+from identitylm.models.splitmix import mix, shifted
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -10,7 +10,7 @@ from pathlib import Path
 from dns.resolver import Resolver
 
 from identitylm import Message
-from identitylm.directory import answers
+from identitylm.directory.protocol import answers
 
 _from_eml, _public_verdict = Message.from_eml, answers.public_verdict
 _resolve = Resolver.resolve

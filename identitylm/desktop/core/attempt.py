@@ -14,8 +14,8 @@ from identitylm.desktop.core.store import DIRECTORY, PERSON, Letter
 from identitylm.desktop.core.worker import Here
 from identitylm.mail import covers
 from identitylm.progress import Progress
+from identitylm.signing.wording import code
 from identitylm.text.display import one_line
-from identitylm.wording import code
 
 _ADDED = re.compile(f"{covers.LABEL}|{code.LABEL}")
 _NO_MODEL = "The language model is not on this computer yet, so the code carries the signature."

@@ -4,22 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from identitylm import (
-    Finding,
-    Home,
-    Identity,
-    Message,
-    Reason,
-    Status,
-    Verdict,
-    Verifier,
-    explaining,
-)
+from identitylm import Finding, Home, Identity, Message, Reason, Status, Verdict, Verifier
 from identitylm.desktop.core.keychain import Keychain
 from identitylm.desktop.core.problems import Locked, Problem, reworded
 from identitylm.mail import sources
 from identitylm.text.display import normal_lines, one_line
-from identitylm.verdicts import CONFIRMABLE, OUTCOMES, PASSED
+from identitylm.verifying import report as explaining
+from identitylm.verifying.verdicts import CONFIRMABLE, OUTCOMES, PASSED
 
 _LOOKS = {
     Status.SIGNED: ("good", "Signed"),

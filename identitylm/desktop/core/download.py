@@ -8,11 +8,11 @@ from importlib.util import find_spec
 from itertools import product
 from typing import Any
 
-from identitylm import hub
 from identitylm.desktop.core.problems import Problem, sentence
 from identitylm.errors import ModelError
+from identitylm.models import hub
 from identitylm.progress import Progress
-from identitylm.wording.judge import ENTAILMENT, MODELS, PARAPHRASER, VARIABLES
+from identitylm.signing.wording.judge import ENTAILMENT, MODELS, PARAPHRASER, VARIABLES
 
 Models = Sequence[tuple[str, str]]
 _PARTS = hub.TOKENIZER, hub.WEIGHTS

@@ -13,9 +13,9 @@ from identitylm import (
 )
 from identitylm.desktop.core.problems import Locked, Problem
 from identitylm.directory import Directory, History, Owner, refresh
-from identitylm.directory.contacts import best_key
-from identitylm.directory.owner import Publication
-from identitylm.directory.registering import Unregistered
+from identitylm.directory.client.contacts import best_key
+from identitylm.directory.client.owner import Publication
+from identitylm.directory.client.registering import Unregistered
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from identitylm import Edit, Judge
-from identitylm.wording.weights import Weights
+from identitylm.signing.wording.weights import Weights
 
 Asked = TypeVar("Asked")
 Answer = TypeVar("Answer")

@@ -19,7 +19,7 @@ from identitylm.desktop.ui.widgets import STRETCH, Button, Label, box, card, row
 if TYPE_CHECKING:
     from identitylm import PublicKey
     from identitylm.directory import History, Owner
-    from identitylm.directory.key_record import KeyRecord
+    from identitylm.directory.protocol.key_record import KeyRecord
 
 _STATES = {"pending": "Waiting", "suspended": "Being removed"}
 

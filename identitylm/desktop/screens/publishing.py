@@ -18,8 +18,8 @@ from identitylm.errors import ChoiceError
 from identitylm.progress import Progress
 
 if TYPE_CHECKING:
-    from identitylm.directory.key_record import KeyRecord
-    from identitylm.directory.owner import Publication
+    from identitylm.directory.client.owner import Publication
+    from identitylm.directory.protocol.key_record import KeyRecord
 
 Asked = Callable[["Publication | None"], object]
 """Gets None if the key is listed already, and no mail is sent."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
-from identitylm import Reason, Status, explaining
+from identitylm import Reason, Status
 from identitylm.desktop.core import checking
 from identitylm.desktop.core.checking import Question, Report
 from identitylm.desktop.screens import fingerprints
@@ -16,6 +16,7 @@ from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Button, Field, Label, card, column, row, scrolling
 from identitylm.mail import sources
+from identitylm.verifying import report as explaining
 
 _WHAT_LEAVES = (
     "It may be signed for checking through a directory. If you ask one, this leaves your computer: "

@@ -25,7 +25,7 @@ from identitylm.desktop.ui.widgets import (
 from identitylm.progress import Progress
 
 if TYPE_CHECKING:
-    from identitylm.directory.owner import Publication
+    from identitylm.directory.client.owner import Publication
 
 _ABOUT = "Sign an email by its wording, so that the words themselves prove that you wrote them."
 

@@ -95,7 +95,7 @@ class Editor(QTextEdit):
     def highlight(self, phrases: list[str]) -> None:
         selections = []
         if phrases:
-            from identitylm.wording.protect import find_phrase
+            from identitylm.signing.wording.protect import find_phrase
 
             text = self.toPlainText()
             spans = [span for phrase in phrases for span in find_phrase(text, phrase)]

@@ -1,0 +1,1 @@
+"""Talking to a directory, and auditing what it says."""

@@ -1,0 +1,138 @@
+"""Checking identities and receipts, without taking the directory's word for them."""
+
+from urllib.parse import quote
+
+import msgspec
+
+from identitylm.directory.client.connection import Connection
+from identitylm.directory.protocol import merkle, signatures, wire
+from identitylm.directory.protocol.history import History
+from identitylm.directory.protocol.requests import open_request
+from identitylm.errors import NotAllowedError, UnknownKeyError, UntrustedError
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.names import parse_address, parse_fingerprint
+from identitylm.keys.records import Records
+
+
+class NewKeyError(UntrustedError):
+    """A sound history, but with an active key that no pinned key added."""
+
+    def __init__(self, history: History) -> None:
+        error = _changed(history.address, "it has a new key that none of its earlier keys added")
+        super().__init__(str(error), error.hint)
+        self.history = history
+
+
+def look_up(
+    connection: Connection, records: Records, name: str, *, accept: bool = False
+) -> History:
+    """Fetch the history of an address or a fingerprint, check it, and pin it.
+
+    `accept` takes in a change that no pinned key explains.
+    """
+    name = parse_address(name) if "@" in name else parse_fingerprint(name)
+    try:
+        history = fetch(connection, records, name)
+    except UnknownKeyError:
+        pin = f"{connection.url} {name}"
+        if records.get("identity", pin) is not None and not accept:
+            raise _changed(name, "it was deleted, or is being withheld") from None
+        records.forget("identity", pin)
+        raise
+    _pin(records, f"{connection.url} {history.address}", history, accept=accept)
+    return history
+
+
+def fetch(connection: Connection, records: Records, name: str) -> History:
+    """Like `look_up`, but the identity is neither pinned nor compared with its pin."""
+    record = connection.call(f"/v1/keys/{quote(name, safe='@')}", wire.Record)
+    try:
+        history = History.of(record.address, record.history)
+        if any(
+            open_request(e.request, audited=True)[0].directory != connection.identifier
+            for e in record.history
+        ):
+            raise NotAllowedError("a change was meant for another directory")
+    except NotAllowedError as error:
+        raise connection.untrusted(f"it shows a change that is not allowed ({error})") from error
+    _check_log(connection, records, record)
+    if not history.keys or (name != history.address and name not in history.keys):
+        raise connection.untrusted("it answered for someone else")
+    return history
+
+
+def check_receipt(
+    connection: Connection, receipt: wire.Receipt | None, text: str, signer: PublicKey
+) -> None:
+    key = signer.digest.hex()
+    statement = signatures.registration(text, key, connection.identifier)
+    if not (
+        receipt
+        and signatures.is_time(receipt.time)
+        and signatures.is_signed(signer.ed25519, receipt.signature, statement)
+        and connection.has_signed(
+            receipt.countersignature,
+            signatures.receipt(text, key, receipt.signature, receipt.time),
+            newest_only=False,
+        )
+    ):
+        raise connection.untrusted("its receipt is not genuine")
+
+
+def _check_log(connection: Connection, records: Records, record: wire.Record) -> None:
+    new = record.checkpoint
+    if not connection.has_signed(new.signature, signatures.checkpoint(new.size, new.root)):
+        raise connection.untrusted("its checkpoint is not signed")
+    included = len(record.history) == len(record.inclusion) and all(
+        merkle.is_included(signatures.commitment(event), event.index, new.size, new.root, proof)
+        for event, proof in zip(record.history, record.inclusion, strict=True)
+    )
+    if not included:
+        raise connection.untrusted("it shows a change of keys that is not in its log")
+    pinned = records.get("checkpoint", connection.url)
+    old = (
+        msgspec.json.decode(pinned, type=wire.Checkpoint)
+        if pinned
+        else wire.Checkpoint(0, merkle.EMPTY, b"")
+    )
+    # Another program in this key folder may have pinned a later checkpoint in the meantime.
+    early, late = sorted((old, new), key=lambda checkpoint: checkpoint.size)
+    proof: list[bytes] = []
+    if 0 < early.size < late.size:
+        path = f"/v1/log/consistency?old={early.size}&new={late.size}"
+        try:
+            proof = connection.call(path, wire.Consistency).proof
+        except NotAllowedError as error:
+            raise connection.untrusted("its log has become shorter") from error
+    if not merkle.is_consistent(early.size, early.root, late.size, late.root, proof):
+        raise connection.untrusted("it has rewritten its log")
+    if late is not old:
+        records.learn("checkpoint", connection.url, msgspec.json.encode(late))
+
+
+def _pin(records: Records, pin: str, history: History, *, accept: bool) -> None:
+    commitments = b"".join(map(signatures.commitment, history.events))
+    pinned = records.get("identity", pin)
+    if pinned is not None and not accept:
+        if not commitments.startswith(pinned):
+            raise _changed(history.address, "its history is not the one that you saw before")
+        known = History.of(history.address, history.events[: len(pinned) // 32], audited=True).keys
+        lineages = {record.lineage for record in known.values()}
+        strangers = [
+            record
+            for record in history.keys.values()
+            if record.lineage not in lineages and not record.added.by and not record.cancelled
+        ]
+        if any(record.added.until <= signatures.now() for record in strangers):
+            raise NewKeyError(history)
+        if strangers:
+            return  # They still wait. The pin stays behind, so that they are met again.
+    if commitments != pinned:
+        records.learn("identity", pin, commitments)
+
+
+def _changed(address: str, cause: str) -> UntrustedError:
+    return UntrustedError(
+        f"the identity {address} has changed: {cause}",
+        f"ask its owner, not by mail; if all is well, run `identitylm lookup {address} --accept`",
+    )

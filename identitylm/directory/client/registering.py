@@ -1,0 +1,148 @@
+"""Registering one's texts, and keeping count of those that are not registered."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Literal
+
+import msgspec
+
+from identitylm.directory.client import audit, changes
+from identitylm.directory.client.connection import Connection
+from identitylm.directory.client.standing import Standing
+from identitylm.directory.client.verifying import DirectoryVerifier
+from identitylm.directory.protocol import signatures, wire
+from identitylm.directory.protocol.history import History
+from identitylm.errors import ChoiceError, DirectoryError, InputError, UnreachableError
+from identitylm.keys.home import Home, Identity
+from identitylm.schemes import addressed
+from identitylm.text.dates import date
+
+Unregistered = Literal["register", "abandon"]
+"""What is to become of the texts that were signed without registering."""
+
+
+class Registrar:
+    """Serves one key at one directory. `register` is None for "only if readers need that"."""
+
+    def __init__(self, connection: Connection, home: Home, identity: Identity) -> None:
+        self._connection, self._home, self._identity = connection, home, identity
+        self._standing = Standing(connection, home, identity)
+        self._key = identity.public.digest.hex()
+        self._history = History(identity.key.address)
+
+    def admit(self, register: bool | None) -> list[str]:
+        """Refuse to sign what nobody could check. Return what the writer should know."""
+        try:
+            self._look(register)
+        except UnreachableError as error:
+            self._go_on_without(error)
+            return []
+        return list(self._notes())
+
+    def release(self, text: str, context: str, register: bool | None) -> tuple[bool, str]:
+        """Return whether the text is registered, and any reason why its verdict is not certain."""
+        digests = addressed.digests(text)
+        digest = signatures.text_digest(self._identity.key.address, context, digests)
+        # Or the key could be retired between the look at its state and the note of this text.
+        with self._home.changing():
+            if self._home.records.get("withdrawn", f"{self._connection.url} {digest}") is not None:
+                raise _withdrawn()
+            try:
+                if not register or not self._history.keys:
+                    self._look(register)
+                if not register and self._history.settings.check_wording:
+                    self._note("unregistered", digest)
+                    return False, ""
+                self._register(digest)
+                verifier = DirectoryVerifier(self._connection, self._home, context, ())
+                if verifier.ask(self._history, [digests]).found == "withdrawn":
+                    raise _withdrawn()
+            except UnreachableError as error:
+                self._go_on_without(error)
+                self._note("queued" if register else "unregistered", digest)
+                return False, str(error)
+            with suppress(DirectoryError):
+                self.send_queued()
+        return True, ""
+
+    def register(self, digest: str) -> None:
+        """If it fails, the text waits in the queue."""
+        self._note("queued", digest)
+        self.send_queued()
+
+    def send_queued(self, kind: str = "queued") -> int:
+        """Any active key can register a text, so those of earlier keys go too."""
+        names = self._noted(kind)
+        for name in names:
+            self._register(name.rpartition(" ")[2])
+            for each in ("queued", "unregistered"):
+                self._home.records.forget(each, name)
+        return len(names)
+
+    def settle(self, unregistered: Unregistered | None) -> None:
+        """Call this before any change after which only registered texts pass."""
+        names = self._noted("unregistered")
+        if names and unregistered is None:
+            raise ChoiceError(
+                f"{len(names):,} of your texts {'is' if len(names) == 1 else 'are'} not "
+                "registered, and would no longer pass",
+                "add --unregistered register, or --unregistered abandon",
+            )
+        self.send_queued()
+        if unregistered == "register":
+            self.send_queued("unregistered")
+        for name in names:
+            self._home.records.forget("unregistered", name)
+
+    def _look(self, register: bool | None) -> None:
+        self._connection.keys(fresh=True)
+        history = self._standing.history()
+        self._standing.require_active(history)
+        if register is False and not history.settings.check_wording:
+            raise InputError(
+                f"{self._connection.url} checks only the texts that you register",
+                "leave out --no-register, or first run `identitylm publish --wording`",
+            )
+        self._history = history
+
+    def _go_on_without(self, error: UnreachableError) -> None:
+        if not self._standing.may_sign_offline():
+            error.hint = "nothing was signed, since readers could not check it; try again later"
+            raise error
+
+    def _notes(self) -> Iterator[str]:
+        if self._history.keys[self._key].mailbox_only:
+            yield (
+                "Your key came on mailbox proof alone, so readers get a caution until they have "
+                "compared its fingerprint with you."
+            )
+        if deletion := self._history.deletion:
+            yield f"Nobody can check this after {date(deletion.until)}, when your identity ends."
+
+    def _register(self, digest: str) -> None:
+        connection, identity = self._connection, self._identity
+        statement = signatures.registration(digest, self._key, connection.identifier)
+        action = wire.Register(digest, signatures.signer(identity.key.ed25519).sign(statement))
+        receipt = connection.send(partial(changes.request, connection, identity, action)).receipt
+        audit.check_receipt(connection, receipt, digest, identity.public)
+        self._home.records.put("receipt", self._name(digest), msgspec.json.encode(receipt))
+        self._home.records.forget("unregistered", self._name(digest))
+
+    def _name(self, digest: str) -> str:
+        return f"{self._connection.url} {self._key} {digest}"
+
+    def _note(self, kind: str, digest: str) -> None:
+        self._home.records.put(kind, self._name(digest), b"")
+
+    def _noted(self, kind: str) -> list[str]:
+        url, records = self._connection.url, self._home.records
+        own = {key.digest.hex() for key in self._identity.all_keys(self._identity.key.address)}
+        return [name for name, _ in records.items(kind, f"{url} ") if name.split(" ")[-2] in own]
+
+
+def _withdrawn() -> InputError:
+    return InputError(
+        "you have withdrawn this very text, so readers would be told that",
+        "change a word, or sign with --pad code",
+    )

@@ -1,1 +1,0 @@
-"""For each scheme, the way from a draft to changes that sign it."""

@@ -1,0 +1,132 @@
+"""Signing for one key: edits first, then courtesy sentences, then the code."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain
+
+from identitylm.errors import ConflictError, InputError, ModelError, NoRoomError
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.home import Identity
+from identitylm.schemes import addressed
+from identitylm.signing.job import Job
+from identitylm.signing.proposals import Layout, Proposal
+from identitylm.signing.wording import code, courtesy
+from identitylm.signing.wording.choices import Option
+from identitylm.signing.wording.padding import Padding
+from identitylm.signing.wording.room import Room
+from identitylm.text.edits import Edit
+
+# Room beyond this many times the level would save less than one edit for each doubling.
+_AMPLE = 4
+# Rewrites are slow to find, so they stop sooner.
+_ENOUGH = 1.5
+# Nor are they tried where it would take more bits a word than this: seven times their usual gain.
+_MOST_FROM_REWRITES = 0.15
+# At level 48 one search in fifty reaches its bound on memory first. Each code starts elsewhere.
+_CODES = 30
+
+
+class AddressedSigner:
+    def __init__(self, job: Job, signer: Identity, to: PublicKey, level: int, context: str) -> None:
+        if (state := signer.contacts.state(to)) != "active":
+            raise InputError(
+                f"the key that you have for {to.address} is {state}", "ask them for a new one"
+            )
+        self._job, self.level, self._journal = job, level, signer.journal
+        self._text = job.outgoing.text
+        self._channel = addressed.Channel.for_signing(signer.key, to, context)
+        self._rejected_topics: set[str] = set()
+        self._topics: tuple[frozenset[str], ...] = ()
+        self._rewriter_error: ModelError | None = None
+
+    def propose(self) -> Proposal:
+        if self._is_signed_already():
+            return Proposal(self._text, (), ())
+        searching = partial(self._job.progress, "searching")
+        for layout in self._layouts():
+            if proposal := layout.solve(self._channel, self.level, self._journal, searching):
+                self._topics = layout.padding.topics if layout.padding else ()
+                return proposal
+        # A failed call shows no notes, and rewrites might have made the room.
+        raise self._rewriter_error or self._no_room()
+
+    def reject(self, proposal: Proposal, changes: Sequence[Edit]) -> None:
+        for change in changes:
+            if change.kind == "code":
+                self._rejected_topics.add("code")
+            elif change.kind == "courtesy":
+                self._rejected_topics |= self._topics[proposal.added.index(change)]
+            else:
+                self._room.forbid(change)
+        if proposal.edits:
+            self._room.prefer(proposal.edits)
+
+    def is_valid(self, text: str) -> bool:
+        return self._channel.is_valid(addressed.digests(text), self.level)
+
+    def record(self, text: str) -> None:
+        if not self._journal.record(self._channel.journal_pair(addressed.digests(text))):
+            raise ConflictError(
+                "a nearly identical text was signed in the meantime", "sign this one again"
+            )
+
+    def _is_signed_already(self) -> bool:
+        own = self._job.outgoing.own
+        return self.is_valid(own) and self._journal.allows(
+            self._channel.journal_pair(addressed.digests(own))
+        )
+
+    @cached_property
+    def _room(self) -> Room:
+        return Room(self._job.reading, self._job.judge, self._job.progress)
+
+    def _layouts(self) -> Iterator[Layout]:
+        job = self._job
+        if job.edits_words(lambda: self._room.fill(_AMPLE * self.level)):
+            yield self._layout(self._room.options)
+            if job.paraphrase and self._may_avoid_the_code() and self._rewrite():
+                yield self._layout(self._room.options)
+            yield from (self._layout(self._room.options, each) for each in self._courtesies())
+        if job.pad != "none" and "code" not in self._rejected_topics:
+            yield from (
+                self._layout([], code.padding(self._text, self.level)) for _ in range(_CODES)
+            )
+
+    def _courtesies(self) -> Iterator[Padding]:
+        for padding in courtesy.paddings(self._job.reading) if self._job.pad == "auto" else ():
+            if all(map(self._rejected_topics.isdisjoint, padding.topics)):
+                yield padding
+
+    def _may_avoid_the_code(self) -> bool:
+        if self._job.pad == "none" or "code" in self._rejected_topics:
+            return True
+        needed = self.level - _MOST_FROM_REWRITES * len(self._job.outgoing.own.split())
+        layouts = (self._layout(self._room.options, p) for p in chain([None], self._courtesies()))
+        return any(layout.usable_bits(self.level) >= needed for layout in layouts)
+
+    def _rewrite(self) -> bool:
+        """Tell whether the room has grown."""
+        job, before = self._job, len(self._room.options)
+        try:
+            self._room.rewrite(_ENOUGH * self.level)
+        except ModelError as error:
+            if job.pad == "none":
+                raise
+            job.notes.append(
+                f"No rewrites were tried, because {error}. To change that, {error.hint}."
+            )
+            job.paraphrase, self._rewriter_error = False, error
+        return len(self._room.options) > before
+
+    def _layout(self, options: list[Option], padding: Padding | None = None) -> Layout:
+        return Layout(self._text, self._job.outgoing.start, options, padding)
+
+    def _no_room(self) -> NoRoomError:
+        options = [] if self._job.pad == "code" else self._room.options
+        held = self._layout(options).usable_bits(self.level)
+        # At exactly the level's bits one search in three fails, so some are always missing.
+        missing = max(math.ceil(self.level - held), 1)
+        more = ["use a lower --bits"] if self.level > addressed.DEFAULT_LEVEL else []
+        more += [] if self._job.paraphrase else ["add --paraphrase"]
+        return self._job.no_room(held, self.level, missing, 7 * missing, more)

@@ -1,0 +1,253 @@
+"""Signing: text -> protected spans -> wordings with costs -> search -> review -> verify."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol, get_args
+
+from identitylm.errors import ConflictError, IdentityLMError, InputError
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.home import Identity
+from identitylm.mail.message import Message
+from identitylm.progress import Progress, quiet
+from identitylm.schemes import addressed, suites
+from identitylm.schemes.public import Carrier, Public
+from identitylm.signing.addressed import AddressedSigner
+from identitylm.signing.job import Job, Pad, Signer
+from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.proposals import Layout, Proposal
+from identitylm.signing.public import SPARE, PublicSigner
+from identitylm.signing.wording.judge import Judge
+from identitylm.signing.wording.protect import find_phrase
+from identitylm.signing.wording.room import Room
+from identitylm.signing.wording.swaps import Swaps
+from identitylm.text.edits import Edit
+from identitylm.text.standard import normal_form
+from identitylm.verifying import senders
+from identitylm.verifying.coverage import examine
+from identitylm.verifying.report import describe
+from identitylm.verifying.verdicts import Status
+
+
+class Registrar(Protocol):
+    """A directory's part in signing."""
+
+    def admit(self, register: bool | None) -> list[str]: ...
+
+    def release(self, text: str, context: str, register: bool | None) -> tuple[bool, str]: ...
+
+
+class Addressee(Protocol):
+    """A `Directory`."""
+
+    level: int
+
+    @property
+    def key(self) -> PublicKey: ...
+
+    def registrar(self, identity: Identity) -> Registrar: ...
+
+
+Audience = PublicKey | Addressee | Public
+
+
+@dataclass(frozen=True)
+class Signed:
+    message: Message
+    """In the form that the draft had."""
+    edits: tuple[Edit, ...] = field(repr=False)
+    added: tuple[Edit, ...] = field(repr=False)
+    padding: str
+    level: int
+    notes: tuple[str, ...]
+    registered: bool = False
+    unconfirmed: str = ""
+    """Why the directory could not say that readers can check it, if it could not."""
+
+    @property
+    def text(self) -> str:
+        """What the reader will see."""
+        return self.message.text
+
+
+@dataclass(frozen=True)
+class Capacity:
+    words: int
+    bits: float
+    """log2 of the number of acceptable wordings."""
+    needed: int
+    """With this many bits, the wording alone is all but sure to do."""
+    edits: tuple[Edit, ...] = field(repr=False)
+    """Every edit that counts as room."""
+
+
+class Draft:
+    """A text being signed: `propose`, then either `reject` and propose again, or `release`."""
+
+    def __init__(
+        self,
+        draft: str | Message,
+        signer: Identity,
+        *,
+        to: Audience,
+        pad: Pad = "auto",
+        keep: Iterable[str] = (),
+        level: int | None = None,
+        context: str = "",
+        cover: Iterable[str | Path] = (),
+        paraphrase: bool = False,
+        register: bool | None = None,
+        judge: Judge | None = None,
+        progress: Progress = quiet,
+    ) -> None:
+        if pad not in get_args(Pad):
+            raise InputError(f"there is no padding {pad!r}", "choose auto, none or code")
+        self._outgoing = outgoing = Outgoing(draft, cover)
+        job = Job(outgoing, pad, _phrases(keep), paraphrase, progress, judge)
+        self._register, self._context = register, context
+        self._registrar = None if isinstance(to, PublicKey | Public) else to.registrar(signer)
+        if self._registrar:
+            job.notes += self._registrar.admit(register)
+        elif register is not None:
+            raise InputError("only a directory registers texts", "leave out --no-register")
+        elif signer.contacts.state(signer.public) == "revoked":
+            raise InputError(
+                "your key is revoked, so readers would be told not to trust this",
+                "make a new key in a new key folder",
+            )
+        self._signer = _signer(job, signer, to, level, context)
+        self._proposal: Proposal | None = None
+        absent = (phrase for phrase in job.keep if not find_phrase(outgoing.text, phrase))
+        job.notes += outgoing.warnings()
+        job.notes += _of_envelope(outgoing.message, signer.key.address)
+        job.notes += (f"The phrase to keep, {phrase!r}, is not in the text." for phrase in absent)
+        self.notes = job.notes
+        """What the writer should know, in sentences."""
+
+    def propose(self) -> Proposal:
+        """Find the fewest and safest changes that sign the text, or raise NoRoomError."""
+        self._proposal = self._signer.propose()
+        return self._proposal
+
+    def reject(self, changes: Iterable[Edit]) -> None:
+        """Rule out changes of the last proposal. It can no longer be released."""
+        proposal, changes = self._current(), list(changes)
+        if not set(changes) <= set(proposal.changes):
+            raise InputError("only changes of the last proposal can be rejected")
+        self._signer.reject(proposal, changes)
+        self._proposal = None
+
+    def release(self) -> Signed:
+        """Verify the last proposal, enter it in the journal and the directory, and return it."""
+        proposal, signer = self._current(), self._signer
+        message = self._outgoing.write(proposal.changes)
+        words = normal_form(self._outgoing.signed_words(proposal.changes))
+        # The finished message is read back as its recipient will read it.
+        found = examine(message, lambda text: normal_form(text) == words)
+        if found.status not in (Status.SIGNED, Status.PARTIAL) or not signer.is_valid(found.text):
+            raise IdentityLMError(
+                "the signed text failed its own check, so it was not released",
+                "this is a fault in IdentityLM; --pad code may avoid it",
+            )
+        signer.record(found.text)
+        edits, added, notes = proposal.edits, proposal.added, tuple(self.notes)
+        signed = Signed(message, edits, added, proposal.padding, signer.level, notes)
+        if not self._registrar:
+            return signed
+        registered, doubt = self._registrar.release(found.text, self._context, self._register)
+        return replace(signed, registered=registered, unconfirmed=doubt)
+
+    def _current(self) -> Proposal:
+        if self._proposal is None:
+            raise InputError("there is no proposal", "call propose() first")
+        return self._proposal
+
+
+def _signer(job: Job, signer: Identity, to: Audience, level: int | None, context: str) -> Signer:
+    if isinstance(to, Public):
+        if level:
+            raise InputError("a public signature has the strength of its suite", "leave out --bits")
+        return PublicSigner(job, signer.key, suites.named(to.suite), context)
+    least = _least_level(to)
+    addressed.check_level(level := level or least)
+    if level < least:
+        raise InputError(f"a text for a directory needs at least {least} bits")
+    return AddressedSigner(job, signer, to if isinstance(to, PublicKey) else to.key, level, context)
+
+
+def _of_envelope(message: Message, address: str) -> Iterator[str]:
+    """A draft with no From address gets one from the mail program."""
+    for finding in senders.of_headers(message, address, {}):
+        if finding.text:
+            yield f"Its headers will keep it from passing. {describe(finding)}"
+
+
+def _least_level(to: PublicKey | Addressee | None) -> int:
+    return addressed.DEFAULT_LEVEL if to is None or isinstance(to, PublicKey) else to.level
+
+
+def sign(
+    draft: str | Message,
+    signer: Identity,
+    *,
+    to: Audience,
+    pad: Pad = "auto",
+    keep: Iterable[str] = (),
+    level: int | None = None,
+    context: str = "",
+    cover: Iterable[str | Path] = (),
+    paraphrase: bool = False,
+    register: bool | None = None,
+    judge: Judge | None = None,
+    review: Callable[[Proposal], Iterable[Edit]] = lambda proposal: (),
+    progress: Progress = quiet,
+) -> Signed:
+    """Sign for a contact, a directory or anyone. `review` returns the changes to reject."""
+    work = Draft(
+        draft, signer, to=to, pad=pad, keep=keep, level=level, context=context, cover=cover,
+        paraphrase=paraphrase, register=register, judge=judge, progress=progress,
+    )  # fmt: skip
+    while True:
+        if rejected := list(review(work.propose())):
+            work.reject(rejected)
+            continue
+        with suppress(ConflictError):
+            return work.release()
+
+
+def capacity(
+    draft: str | Message,
+    *,
+    to: Audience | None = None,
+    keep: Iterable[str] = (),
+    paraphrase: bool = False,
+    judge: Judge | None = None,
+    progress: Progress = quiet,
+) -> Capacity:
+    """Measure how many bits the wording of a text can hold, by default for one person."""
+    outgoing = Outgoing(draft)
+    job = Job(outgoing, "none", _phrases(keep), paraphrase, progress, judge)
+    words = len(outgoing.own.split())
+    if isinstance(to, Public):
+        needed = math.ceil(SPARE * suites.named(to.suite).bits)
+        sentences = Carrier(outgoing.own).sentences
+        swaps = Swaps(job.reading, outgoing.start, sentences, job.judge, progress)
+        swaps.fill(math.inf)
+        edits = tuple(swap.edit for site in swaps.sites for swap in site)
+        return Capacity(words, swaps.bits(), needed, edits)
+    room = Room(job.reading, job.judge, progress)
+    room.fill(math.inf)
+    if paraphrase:
+        room.rewrite(math.inf)
+    units = Layout(outgoing.text, outgoing.start, room.options).units
+    edits = tuple(dict.fromkeys(option.edits[0] for option in room.options))
+    # A search fails one time in three with no bit to spare, and one in fifty with two.
+    return Capacity(
+        words, sum(math.log2(unit.count) for unit in units), _least_level(to) + 2, edits
+    )
+
+
+def _phrases(keep: Iterable[str]) -> list[str]:
+    return [keep] if isinstance(keep, str) else list(keep)

@@ -1,0 +1,77 @@
+"""What the signers of all schemes are given, and what they must do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Protocol
+
+from identitylm.errors import ModelError, NoRoomError
+from identitylm.progress import Progress
+from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.proposals import Proposal
+from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.judge import Judge, default_judge
+from identitylm.text.edits import Edit
+
+Pad = Literal["auto", "none", "code"]
+
+
+@dataclass
+class Job:
+    outgoing: Outgoing
+    pad: Pad
+    keep: Sequence[str]
+    paraphrase: bool
+    progress: Progress
+    given_judge: Judge | None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def reading(self) -> Reading:
+        return self.outgoing.reading(self.keep)
+
+    def judge(self) -> Judge:
+        if self.given_judge is None:
+            self.progress("loading", 0)
+            self.given_judge = default_judge()
+        return self.given_judge
+
+    def edits_words(self, fill_room: Callable[[], None]) -> bool:
+        """Have the model read the text. Without one, the code serves where it may."""
+        try:
+            if self.pad != "code":
+                fill_room()
+        except ModelError as error:
+            if self.pad == "none":
+                raise ModelError(str(error), f"{error.hint}, or sign with --pad code") from error
+            self.notes.append(
+                f"Signed with the code, because {error}. To change that, {error.hint}."
+            )
+            self.pad = "code"
+        return self.pad != "code"
+
+    def no_room(
+        self, held: float, level: int, missing: int, words: int, more: Sequence[str]
+    ) -> NoRoomError:
+        helps = [f"write about {max(words, 10):,} more words", "allow padding with --pad auto"]
+        helps += ["use fewer --keep phrases"] if self.keep else []
+        return NoRoomError(
+            f"the wording holds {held:.0f} bits for a signature of {level}: "
+            f"{missing} more {'is' if missing == 1 else 'are'} needed",
+            ", or ".join([*helps, *more]) if self.reading.style.english else "sign with --pad code",
+            missing,
+        )
+
+
+class Signer(Protocol):
+    level: int
+
+    def propose(self) -> Proposal:
+        """Raise NoRoomError if nothing signs the text."""
+
+    def reject(self, proposal: Proposal, changes: Sequence[Edit]) -> None: ...
+
+    def is_valid(self, text: str) -> bool: ...
+
+    def record(self, text: str) -> None:
+        """Called last before a text is released."""

@@ -1,0 +1,111 @@
+"""A draft on its way out: which of its words get signed, and what will become of it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from identitylm.errors import InputError
+from identitylm.mail import covers, emlx
+from identitylm.mail.message import Message
+from identitylm.mail.quoting import Role, own_span, read_lines
+from identitylm.signing.mail import left_out
+from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.lexicon import english
+from identitylm.signing.wording.padding import line_break
+from identitylm.text.edits import Edit, apply
+from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
+from identitylm.text.standard import normal_form
+from identitylm.verifying.coverage import examine
+from identitylm.verifying.report import describe
+from identitylm.verifying.verdicts import OUTCOMES, Reason, Status
+
+_TABLE_ROW = re.compile(r"(?m)^.*?[\w%)](?: {3}|\t)[ \t]*+\S")
+# Mail programs wrap at 72 to 78 columns, and some then cut a longer word in two.
+_LONG_WORD = re.compile(r"(?<![!-~])[!-~]{73,}")
+_LIST_ITEM = re.compile(r"(?m)^[ \t]*[-*•] ")
+_WARNINGS = {
+    Reason.UNCOVERED_TEXT: "Quoted history is left as it is and not signed, so the reader will be "
+    "told that only part of the mail is signed.",
+    Reason.OTHER_PART_TEXT: 'Only one part of the draft has "{}", which is not signed.',
+    Reason.ATTACHMENT: 'The attachment "{}" is not signed. To cover it, add --cover with that '
+    "file.",
+    Reason.COVER_MISSING: 'Attach "{}" to the mail, unchanged and under that name.',
+    Reason.LINK_MISMATCH: 'Where the link "{}" leads is not signed. Write its address out instead.',
+    Reason.IMAGE: "Pictures are not signed, and the reader will be told so.",
+    Reason.HIDDEN_TEXT: "The draft has hidden text, which is not signed. The reader will see it.",
+}
+
+
+class Outgoing:
+    """`text` is what the reader sees up to the writer's last word. Signing starts at `start`."""
+
+    def __init__(self, draft: str | Message, cover: Iterable[str | Path] = ()) -> None:
+        self._load(Message.of(draft))
+        known = covers.read(self.own)
+        if lines := [covers.line(file) for file in covers.of_files(cover) if file not in known]:
+            gap, end = line_break(self.text), len(self.text)
+            self._load(self.write([Edit(end, end, "", gap * 2 + gap.join(lines), "cover")]))
+        own = normal_form(self.own)
+        self._forecast = examine(self.message, lambda text: normal_form(text) == own)
+        for finding in self._forecast.findings:
+            if finding.reason in OUTCOMES[Status.UNSIGNED]:
+                restyled = finding.reason is Reason.WORDS_RESTYLED and finding.text.strip()
+                where = f' It is on "{finding.text[:40]}".' if restyled else ""
+                raise InputError(
+                    f"the reader's check of this draft would fail. {describe(finding)}{where}",
+                    "change that in the draft, or sign its text alone",
+                )
+
+    def _load(self, message: Message) -> None:
+        # Imported here, because a verifier of plain text needs none of the parsers behind it.
+        from identitylm.signing.mail.editing import Rewriter
+
+        if message.in_emlx:
+            raise InputError(
+                "an .emlx is Apple Mail's own file, and is not changed", emlx.SAVE_AS_EML
+            )
+        check_text(message.text, MAX_SIGNED_CHARACTERS)
+        left_out.check(message.text)
+        # A draft that is all quotation is signed as it stands, ">" marks included.
+        self.start, end = own_span(message.text) or (0, len(message.text))
+        self.message, self.text = message, message.text[:end]
+        self._rewriter = Rewriter(message, (self.start, end))
+
+    @property
+    def own(self) -> str:
+        return self.text[self.start :]
+
+    def reading(self, keep: Iterable[str]) -> Reading:
+        quotes = [(q.start, q.end) for q in read_lines(self.text) if q.role is not Role.OWN]
+        return Reading(self.text, english(), keep, fixed=[*quotes, *self._rewriter.fixed()])
+
+    def signed_words(self, changes: Sequence[Edit]) -> str:
+        return apply(self.text, changes, self.start)
+
+    def write(self, changes: Sequence[Edit]) -> Message:
+        return self._rewriter.write(changes)
+
+    def warnings(self) -> Iterator[str]:
+        """Yield what the reader will be told, and what is likely to break on the way."""
+        findings = [finding for finding in self._forecast.findings if finding.reason in _WARNINGS]
+        yield from dict.fromkeys(
+            _WARNINGS[f.reason].format((f.text or f.detail)[:80]) for f in findings
+        )
+        yield from left_out.notes(self.message.text)
+        if len(_TABLE_ROW.findall(self.own)) > 1:
+            yield (
+                "The text seems to have a table aligned with spaces or tabs. Layout is not signed, "
+                "so a value could be moved to another column unnoticed."
+            )
+        if word := _LONG_WORD.search(self.own):
+            yield (
+                f'"{word[0][:40]}..." is so long that a mail program may cut it in two, which '
+                "breaks the signature. Use a shorter link, or send the mail with formatting."
+            )
+        if any(line.depth for line in read_lines(self.own)):
+            yield (
+                "Quotes between your own paragraphs are signed with them. A mail program that "
+                "wraps their lines anew breaks the signature."
+            )
+        if self.message.form == "text" and len(_LIST_ITEM.findall(self.own)) > 1:
+            yield "If your mail program turns the typed list into bullets, the signature breaks."

@@ -1,0 +1,89 @@
+"""From a text, its accepted edits and some padding to a valid wording."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from identitylm.keys.journal import Journal
+from identitylm.schemes.addressed import Channel
+from identitylm.signing.search.wordings import Wordings
+from identitylm.signing.wording.choices import Option, edited_units
+from identitylm.signing.wording.padding import Fixed, Padding, Prefixed
+from identitylm.text.edits import Edit
+from identitylm.text.standard import quote_unit, unit_spans
+
+# More hits to choose from mean fewer and safer edits.
+_WANTED_HITS = 64
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Changes that would sign a text. The signed text comes only from `Draft.release`."""
+
+    original: str = field(repr=False)
+    edits: tuple[Edit, ...]
+    """Changes to the writer's words."""
+    added: tuple[Edit, ...]
+    """Each courtesy sentence, or the code."""
+
+    @property
+    def padding(self) -> str:
+        """One of "none", "courtesy" and "code"."""
+        return self.added[0].kind if self.added else "none"
+
+    @property
+    def changes(self) -> list[Edit]:
+        """Edits and additions, in the order of the text."""
+        return sorted([*self.edits, *self.added], key=lambda edit: (edit.start, edit.end))
+
+
+class Layout:
+    """The units of text[start:] with its padding in place, each with its wordings."""
+
+    def __init__(
+        self, text: str, start: int, options: list[Option], padding: Padding | None = None
+    ) -> None:
+        self._text, self.padding = text, padding
+        position = padding.position if padding else len(text)
+        head, tail = (
+            [(first + left, first + right) for left, right in unit_spans(text[first:last])]
+            for first, last in ((start, position), (position, len(text)))
+        )
+        added = list(padding.units) if padding else []
+        if added and len(unit_spans(text[head[-1][0] : position] + " x")) == 1:
+            added[0] = Prefixed(text[head.pop()[0] : position], added[0])
+        self._own = edited_units(text, head + tail, options)
+        self._added = slice(len(head), len(head) + len(added))
+        self._quotes = [Fixed(unit)] if (unit := quote_unit(text[start:])) else []
+        own = [*self._own[: len(head)], *added, *self._own[len(head) :]]
+        self.units: list[Wordings] = [*self._quotes, *own]
+
+    def usable_bits(self, level: int) -> float:
+        # The search is imported late, here and below, to keep NumPy out of a verifier.
+        from identitylm.signing.search import meet_in_the_middle
+
+        return meet_in_the_middle.usable_bits(self.units, level)
+
+    def solve(
+        self, channel: Channel, level: int, journal: Journal, progress: Callable[[float], None]
+    ) -> Proposal | None:
+        from identitylm.signing.search import meet_in_the_middle
+
+        padding = self.padding
+        hits = 0 if padding and padding.kind == "code" else _WANTED_HITS
+        chosen = meet_in_the_middle.search(
+            channel, self.units, level, journal.allows, wanted_hits=hits, progress=progress
+        )
+        if chosen is None:
+            return None
+        del chosen[: len(self._quotes)]
+        added: list[Edit] = []
+        if padding:
+            picks = zip(padding.units, chosen[self._added], strict=True)
+            wordings = [unit.at_cost(cost)[place] for unit, (cost, place) in picks]
+            wordings = ["".join(wordings)] if padding.kind == "code" else wordings
+            added = [
+                Edit(padding.position, padding.position, "", w, padding.kind) for w in wordings
+            ]
+        del chosen[self._added]
+        edits = (e for unit, pick in zip(self._own, chosen, strict=True) for e in unit.edits(*pick))
+        return Proposal(self._text, tuple(sorted(edits)), tuple(added))

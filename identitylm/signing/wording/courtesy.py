@@ -1,0 +1,107 @@
+"""Closing sentences that commit the writer to nothing, chosen to suit the mail."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.lexicon import DATA, english
+from identitylm.signing.wording.padding import Padding, line_break
+from identitylm.signing.wording.signoff import courtesy_place
+from identitylm.signing.wording.style import Style
+from identitylm.text import patterns
+from identitylm.text.rules import Conditions, Phrase, entries, parse_conditions
+
+_TOPIC = re.compile(r"@[\w-]+")
+# The cues are looked for in this many sentences at each end of a long text.
+_SENTENCES_READ = 40
+
+
+@dataclass(frozen=True)
+class _Topic:
+    template: str
+    required: Conditions
+    forbidden: Conditions
+
+
+class _Sentence:
+    def __init__(self, template: str, style: Style, gap: str) -> None:
+        self._phrases = _suited(template, style)
+        self._style, self._gap = style, gap
+        self.count = sum(map(len, self._phrases))
+        self.highest_cost = len(self._phrases) - 1
+
+    def at_cost(self, cost: int) -> list[str]:
+        phrases = self._phrases[cost] if cost <= self.highest_cost else ()
+        capital = not self._style.lower_case
+        return [self._gap + self._style.write(words, capital=capital) for words in phrases]
+
+
+def paddings(reading: Reading) -> Iterator[Padding]:
+    """Yield the closings that suit the mail, the shorter ones first."""
+    place = courtesy_place(reading) if reading.style.english else None
+    if place is None:
+        return
+    position, gap = place
+    topics, closings = _data()
+    sentences = reading.sentences
+    sentences = sentences[:_SENTENCES_READ] + sentences[_SENTENCES_READ:][-_SENTENCES_READ:]
+    framed = [("^", *sentence.keys, "$") for sentence in sentences]
+
+    def met(conditions: Conditions) -> bool:
+        return any(
+            c.holds(keys, at, at)
+            for keys in framed
+            for at in range(len(keys) - 1)
+            for c in conditions
+        )
+
+    @cache
+    def suits(name: str) -> bool:
+        topic = topics[name]
+        return (not topic.required or met(topic.required)) and not met(topic.forbidden)
+
+    gaps = gap, gap if gap == line_break(reading.text) else " "
+    for closing in closings if suits("@any") else ():
+        templates, named = zip(*(_resolved(sentence) for sentence in closing), strict=True)
+        if all(suits(name) for names in named for name in names):
+            units = (_Sentence(t, reading.style, g) for t, g in zip(templates, gaps, strict=False))
+            yield Padding("courtesy", position, tuple(units), named)
+
+
+@cache
+def _resolved(template: str) -> tuple[str, frozenset[str]]:
+    """Return a template with its topics written out, and the names of those topics."""
+    topics, named = _data()[0], set()
+    while found := _TOPIC.findall(template):
+        named.update(found)
+        template = _TOPIC.sub(lambda name: f"{{{topics[name[0]].template}}}", template)
+    return template, frozenset(named)
+
+
+@cache
+def _data() -> tuple[dict[str, _Topic], list[list[str]]]:
+    topics, closings = {}, []
+    names = english().names
+    for _, entry in entries(DATA / "courtesy.txt"):
+        if entry.startswith("+ "):
+            closings.append(entry[2:].split(" + "))
+        else:
+            head, required, forbidden = parse_conditions(entry, names)
+            name, _, template = head.partition(" =")
+            topics[name] = _Topic(template, required, forbidden)
+    return topics, closings
+
+
+@lru_cache(maxsize=32)
+def _suited(template: str, style: Style) -> list[list[Phrase]]:
+    """Return a template's phrases in the writer's register, by cost."""
+    by_rank: dict[int, list[Phrase]] = defaultdict(list)
+    unsuited = {word for word in re.findall(r"[^\s{|}]+", template) if not style.suits([word])}
+    for rank, phrase in patterns.expand(template):
+        if unsuited.isdisjoint(words := phrase.split()):
+            by_rank[rank].append(tuple(map(sys.intern, words)))
+    return [by_rank[rank] for rank in sorted(by_rank)]

@@ -1,0 +1,1 @@
+"""From a message to a verdict and its report. Start at `steps.py`."""

@@ -1,0 +1,154 @@
+"""From a message to findings, in the steps of spec/mail.md. It holds no key."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from identitylm.mail import alignment, covers, links
+from identitylm.mail.message import Message
+from identitylm.mail.parts import Attachment
+from identitylm.mail.view import Kind, Mark, View
+from identitylm.text.standard import is_blank, normal_form, quote_unit
+from identitylm.verifying.tries import Attempt, attempts
+from identitylm.verifying.verdicts import Finding, Match, Reason
+
+_FLAGS = {
+    "amount": re.compile(
+        r"(?i)[$€£¥₹₩₽] ?\d|\d ?(?:[$€£¥₹₩₽元円원]|(?:usd|eur|gbp|chf|dollars?|euros?|pounds)\b)"
+        r"|\b(?:usd|eur|gbp|chf) ?\d|\d[.,]\d{3}\b"
+    ),
+    "account": re.compile(
+        r"(?i)\b(?:iban|swift|bic|routing|sort code|account (?:number|no))\b"
+        r"|\d{8}|\d{4} \d{4}|\d\d-\d\d-\d\d"
+    ),
+    "link": re.compile(r"(?i)https?://|\bwww\."),
+}
+_BEFORE_LINK, _AFTER_LINK = (
+    re.compile(r"(?<![\w./@-])"),
+    re.compile(r"[^\w\s/]{0,4}(?:\s|\Z|[^\0-\x7f])"),
+)
+
+
+def examine(
+    message: Message, is_signed: Callable[[str], bool], files: Sequence[Attachment] = ()
+) -> Match:
+    view, *others = message.views
+    # 1. Find the signed text in what most readers see.
+    found, tries = _search(view.text, is_signed)
+    if found is None:
+        for other in others:
+            if normal_form(other.text) == normal_form(view.text):
+                continue
+            elsewhere, more = _search(other.text, is_signed)
+            tries += more
+            if elsewhere and not elsewhere.quoted:
+                return Match((Finding(Reason.PARTS_DISAGREE),), tries)
+        hidden = [f for f in _of_marks(view, 0, 0) if f.reason is Reason.HIDDEN_TEXT]
+        return Match((Finding(Reason.NO_MATCH), *hidden), tries)
+    span = found.start, found.end
+    # 2. Anyone can write above a genuine mail.
+    if found.quoted:
+        return Match(
+            (Finding(Reason.ONLY_QUOTED, span=span), *_around(view, *span)), tries, valid=True
+        )
+    # 3. Report all else that this view holds, and whatever changes the look of the signed words.
+    findings = [*_around(view, *span), *_of_marks(view, *span)]
+    findings += [Finding(Reason.LINK_UNWRAPPED)] * found.unwrapped
+    # 4. Every other view must show the same words.
+    for other in others:
+        findings += _of_twin(view, found, other)
+    # 5. Files are covered only by a signed line.
+    findings += _of_files(found.text, message.attachments, files)
+    return Match(tuple(dict.fromkeys(findings)), tries, span, found.text, valid=True)
+
+
+def _search(text: str, is_signed: Callable[[str], bool]) -> tuple[Attempt | None, int]:
+    tries = 0
+    for tries, attempt in enumerate(attempts(text), 1):
+        if is_signed(attempt.text):
+            return attempt, tries
+    return None, tries
+
+
+def _flagged(reason: Reason, text: str, span: tuple[int, int] | None) -> Finding:
+    plain = normal_form(text)
+    flags = tuple(name for name, pattern in _FLAGS.items() if pattern.search(plain))
+    return Finding(reason, text, span, flags=flags)
+
+
+def _around(view: View, start: int, end: int) -> Iterator[Finding]:
+    for first, last in ((0, start), (end, len(view.text))):
+        if not is_blank(text := view.text[first:last]):
+            first += len(text) - len(text.lstrip())
+            text = text.strip() or text
+            yield _flagged(Reason.UNCOVERED_TEXT, text, (first, first + len(text)))
+
+
+def _of_marks(view: View, start: int, end: int) -> Iterator[Finding]:
+    for mark in view.marks:
+        span, text = (mark.start, mark.end), view.text[mark.start : mark.end]
+        signed = mark.overlaps(start, end)
+        if mark.kind is Kind.HIDDEN and not is_blank(mark.detail):
+            yield _flagged(Reason.HIDDEN_TEXT, mark.detail.strip(), span)
+        elif mark.kind is Kind.IMAGE:
+            yield Finding(Reason.IMAGE, mark.detail, span)
+        elif mark.kind is Kind.STRUCK and signed and not is_blank(text):
+            yield Finding(Reason.WORDS_STRUCK_OUT, text, span)
+        elif mark.kind is Kind.OVERLAY or (mark.kind is Kind.DOUBTFUL and signed and text):
+            yield Finding(Reason.WORDS_RESTYLED, text, span, mark.detail)
+        elif mark.kind is Kind.LINK and not _is_honest(view.text, mark):
+            yield Finding(Reason.LINK_MISMATCH, text, span, links.unwrap(mark.detail), ("link",))
+        elif mark.kind is Kind.LINK and links.unwrap(mark.detail) != mark.detail:
+            yield Finding(Reason.LINK_UNWRAPPED)
+
+
+def _is_honest(text: str, link: Mark) -> bool:
+    """A link on only part of an address, as on "bank.co" in "bank.com", goes somewhere else."""
+    whole = _BEFORE_LINK.match(text, link.start) and _AFTER_LINK.match(text, link.end)
+    return bool(whole) and links.goes_where_it_says(text[link.start : link.end], link.detail)
+
+
+def _of_twin(view: View, found: Attempt, other: View) -> Iterator[Finding]:
+    signed = _bound(found.text)
+    same = (a for a in attempts(other.text) if not a.quoted and _bound(a.text) == signed)
+    twin: Attempt | alignment.Alignment | None = next(same, None)
+    if twin is None:
+        twin = alignment.align(view, found.start, found.end, other.text)
+        if twin is None or not twin.same_spacing:
+            yield Finding(Reason.PARTS_DISAGREE)
+            return
+    shown = set(_words(view.text[: found.start] + " " + view.text[found.end :]))
+    for finding in _around(other, twin.start, twin.end):
+        # Text that both parts have outside the signed words is reported once.
+        if not shown or not shown.issuperset(_words(finding.text)):
+            yield replace(finding, reason=Reason.OTHER_PART_TEXT, span=None)
+    yield from (replace(f, span=None) for f in _of_marks(other, twin.start, twin.end))
+
+
+def _bound(text: str) -> tuple[str, str]:
+    return quote_unit(text), normal_form(text)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", links.without_twins(text))
+
+
+def _of_files(
+    signed_text: str, attached: Sequence[Attachment], given: Sequence[Attachment]
+) -> Iterator[Finding]:
+    covered = covers.read(signed_text)
+    hashes = {cover.sha256 for cover in covered}
+    present = {file.sha256 for file in (*attached, *given) if file.exact}
+    for cover in covered:
+        reason = Reason.COVER_MATCHES if cover.sha256 in present else Reason.COVER_MISSING
+        yield Finding(reason, cover.name)
+    for file in attached:
+        named = {cover.sha256 for cover in covered if covers.same_name(cover, file)}
+        if not file.exact:
+            yield Finding(Reason.ATTACHMENT, file.name)
+        elif file.sha256 not in named:
+            yield Finding(Reason.COVER_DIFFERS if named else Reason.ATTACHMENT, file.name)
+    # The reader offers these as the covered files, under whatever names they were saved.
+    for file in given:
+        if file.sha256 not in hashes:
+            yield Finding(Reason.COVER_DIFFERS if covered else Reason.ATTACHMENT, file.name)

@@ -1,0 +1,102 @@
+"""Whom a message is checked against, and whether that is who the reader will take it for."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from identitylm.errors import InputError
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.contacts import Contacts, trusted_name
+from identitylm.keys.look_alikes import imitated, skeleton
+from identitylm.keys.names import parse_address
+from identitylm.mail.message import Message
+from identitylm.verifying.verdicts import Finding, Reason, Verdict
+
+_ADDRESS_IN_NAME = re.compile(r"[\w.+-]{1,64}@[\w.-]*\w")
+
+
+def expected(message: Message, signer: str | None) -> str:
+    if signer is not None:
+        return parse_address(signer)
+    if not message.sender.address:
+        raise InputError(
+            "there is no single From address to check against",
+            "say who should have written it, with --from ADDRESS",
+        )
+    return _lower(message.sender.address)
+
+
+class Acquaintances:
+    """The people whom one reader knows: themselves, their contacts, and the signers they met."""
+
+    def __init__(self, contacts: Contacts, own_address: str) -> None:
+        self._contacts, self._own = contacts, own_address
+        self._imitations: dict[str, str | None] = {}
+
+    def of_headers(self, message: Message, signer: str) -> list[Finding]:
+        return list(of_headers(message, signer, self._by_name)) if message.form == "eml" else []
+
+    def of_address(self, verdict: Verdict) -> list[Finding]:
+        """One who has been met or confirmed is known in their own right."""
+        address, contacts = verdict.address, self._contacts
+        if address not in self._imitations:
+            known = address == self._own or contacts.has_met(address)
+            self._imitations[address] = None if known else imitated(address, self._known)
+        if not (other := self._imitations[address]):
+            return []
+        if verdict.signer and contacts.is_confirmed(verdict.signer):
+            return []
+        return [Finding(Reason.LOOK_ALIKE, ascii(address)[1:-1], detail=other)]
+
+    def is_new(self, address: str) -> bool:
+        known = address == self._own or self._contacts.has_met(address)
+        return not known and address not in self._known
+
+    def meet(self, key: PublicKey) -> None:
+        if self.is_new(key.address):
+            name = trusted_name(key.name)
+            self._by_name.setdefault(_name_key(name), []).append(key.address)
+            self._known[key.address] = name
+            self._imitations.clear()
+            self._contacts.meet(key)
+
+    @cached_property
+    def _known(self) -> dict[str, str]:
+        return self._contacts.known() | ({self._own: ""} if self._own else {})
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for address, name in self._known.items():
+            found.setdefault(_name_key(name), []).append(address)
+        return found
+
+
+def of_headers(message: Message, signer: str, known: Mapping[str, list[str]]) -> Iterator[Finding]:
+    """`known` has the addresses that go by each name."""
+    if message.form != "eml":
+        return
+    sender = message.sender
+    address = _lower(sender.address)
+    if address != signer:
+        yield Finding(Reason.SENDER_MISMATCH, sender.address, detail=signer)
+    suggested = _ADDRESS_IN_NAME.findall(sender.name.lower())
+    if name := _name_key(sender.name):
+        suggested = suggested or known.get(name, [])
+    if suggested and address not in suggested:
+        yield Finding(
+            Reason.NAME_MISMATCH, f"{sender.name} <{sender.address}>", detail=suggested[0]
+        )
+    for other in sender.reply_to:
+        if _lower(other) != signer:
+            yield Finding(Reason.REPLY_TO_MISMATCH, other, detail=signer)
+
+
+def _lower(address: str) -> str:
+    # The Kelvin sign would turn into a plain k.
+    return address.lower() if address.isascii() else address
+
+
+def _name_key(name: str) -> str:
+    """Match "Lee, Sam" with "Sam Lee", and with the same in look-alike letters."""
+    return " ".join(sorted(re.findall(r"\w+", skeleton(name.replace("-", " ")))))
