@@ -18,11 +18,11 @@ from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables, at_most, duration
 from identitylm import Home
 from identitylm.cli.demo import SAMPLE
-from identitylm.desktop.core.signer import ENGINE
-from identitylm.desktop.core.store import PERSON, Account, Letter, Store
 from identitylm.desktop.screens.history import HistoryPage
 from identitylm.desktop.screens.write import WritePage
 from identitylm.keys.bundle import SecretKey
+from identitylm.operations.letters.engine import ENGINE
+from identitylm.operations.letters.store import PERSON, Account, Letter, Store
 
 # Either program ends as soon as its window is painted.
 _UNTIL_PAINTED = """

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from identitylm.errors import (
         ChoiceError,
+        Code,
         ConflictError,
         DamagedKeyError,
         DirectoryError,
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
         ModelError,
         NoRoomError,
         NotAllowedError,
+        Note,
         PassphraseError,
         StorageError,
         UnknownKeyError,
@@ -24,18 +26,22 @@ if TYPE_CHECKING:
     from identitylm.keys.home import Home, Identity
     from identitylm.mail.message import Message
     from identitylm.mail.sources import read_mailbox
+    from identitylm.progress import Progress
     from identitylm.schemes.public import Public
     from identitylm.signing.draft import Capacity, Draft, Signed, capacity, sign
+    from identitylm.signing.job import Pad
     from identitylm.signing.proposals import Proposal
     from identitylm.signing.wording.judge import Judge
     from identitylm.text.edits import Edit
+    from identitylm.verifying.layouts import explain
     from identitylm.verifying.offline import Verifier, verify
-    from identitylm.verifying.report import explain
+    from identitylm.verifying.report import Report
     from identitylm.verifying.verdicts import Finding, Reason, Status, Verdict
 
 __all__ = [
     "Capacity",
     "ChoiceError",
+    "Code",
     "ConflictError",
     "DamagedKeyError",
     "DirectoryError",
@@ -51,11 +57,15 @@ __all__ = [
     "ModelError",
     "NoRoomError",
     "NotAllowedError",
+    "Note",
+    "Pad",
     "PassphraseError",
+    "Progress",
     "Proposal",
     "Public",
     "PublicKey",
     "Reason",
+    "Report",
     "Signed",
     "Status",
     "StorageError",
@@ -74,12 +84,13 @@ __all__ = [
 # The modules above, lightest first. They load on first use, so that the window opens without them.
 _MODULES = (
     "errors",
+    "progress",
     "text.edits",
     "keys.bundle",
     "keys.home",
     "schemes.public",
     "verifying.verdicts",
-    "verifying.report",
+    "verifying.layouts",
     "mail.message",
     "verifying.offline",
     "mail.sources",

@@ -1,12 +1,114 @@
-"""Every error that the library raises on purpose."""
+"""Every error that the library raises on purpose, and its notes for a writer.
+
+Their words name no command and no button. Each has a code, by which a front gives its own hint.
+"""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, Self
+
+Hints = Mapping[str, str]
+"""A front's own hint for some codes, with the names of fields in braces."""
 
 
-class IdentityLMError(Exception):
-    """The base of all errors. `hint` says what to do next, where there is something."""
+class Code(StrEnum):
+    OTHER = "other"
+    # Keys and contacts.
+    NO_OWN_KEY = "no-own-key"
+    KEY_EXISTS = "key-exists"
+    LOCKED = "locked"
+    WRONG_PASSPHRASE = "wrong-passphrase"
+    NO_CONTACT = "no-contact"
+    OTHER_KEY = "other-key"
+    OWN_ADDRESS = "own-address"
+    # Messages.
+    NO_SENDER = "no-sender"
+    LOOKS_LIKE_MARKUP = "looks-like-markup"
+    NOT_A_MAIL = "not-a-mail"
+    SOURCE_FORMAT = "source-format"
+    MAILBOX = "mailbox"
+    # Signing.
+    NO_ROOM = "no-room"
+    NO_MARK = "no-mark"
+    NOT_ENGLISH = "not-english"
+    DRAFT_WOULD_FAIL = "draft-would-fail"
+    NEEDS_THE_CODE = "needs-the-code"
+    UNCOVERED_FILE = "uncovered-file"
+    FILE_TO_ATTACH = "file-to-attach"
+    EXTRA_MISSING = "extra-missing"
+    DOWNLOAD_FAILED = "download-failed"
+    MODEL_STOPPED = "model-stopped"
+    PASSWORD_NEEDED = "password-needed"
+    NO_PASSWORD_LOGIN = "no-password-login"
+    # Directories.
+    NO_DIRECTORY = "no-directory"
+    UNREACHABLE = "unreachable"
+    DIRECTORY_CHANGED = "directory-changed"
+    IDENTITY_CHANGED = "identity-changed"
+    UNPROVED_KEY = "unproved-key"
+    UNCLEAR_KEY = "unclear-key"
+    UNPUBLISHED = "unpublished"
+    CODE_NOT_SHOWN = "code-not-shown"
+    UNDOABLE = "undoable"
+    ROTATION_UNFINISHED = "rotation-unfinished"
+    KEYS_IN_USE = "keys-in-use"
+    OWN_KEY_IS_NEW = "own-key-is-new"
+    UNREGISTERED_TEXTS = "unregistered-texts"
+    MUST_REGISTER = "must-register"
+    TEXT_NOT_FOUND = "text-not-found"
 
-    def __init__(self, message: str, hint: str = "") -> None:
-        super().__init__(message)
-        self.hint = hint
+
+class Coded:
+    hint: str
+    """What to do next, where there is something."""
+    code: Code
+    fields: dict[str, Any]
+
+    def hint_from(self, hints: Hints) -> str:
+        return hints[self.code].format(**self.fields) if self.code in hints else self.hint
+
+
+class Note(Coded, str):
+    """Something that a person should know, in whole sentences."""
+
+    news: str
+
+    def __new__(cls, news: str, hint: str = "", code: Code = Code.OTHER, **fields: Any) -> Self:
+        note = super().__new__(cls, f"{news} {sentence(hint)}".strip())
+        note.news, note.hint, note.code, note.fields = news, hint, code, fields
+        return note
+
+    def worded(self, hints: Hints) -> str:
+        return f"{self.news} {sentence(self.hint_from(hints))}".strip()
+
+
+def sentence(text: str) -> str:
+    first = text.partition(" ")[0].rstrip(",")
+    text = text[:1].upper() + text[1:] if first.isalpha() else text
+    return text if not text or text.endswith((".", "!", "?")) else f"{text}."
+
+
+class IdentityLMError(Coded, Exception):
+    """The base of all errors."""
+
+    def __init__(self, cause: str, hint: str = "", code: Code = Code.OTHER, **fields: Any) -> None:
+        super().__init__(cause)
+        self.hint, self.code, self.fields = hint, code, fields
+
+    def retold(self, cause: str) -> Self:
+        self.args = (cause,)
+        return self
+
+    def as_note(self, news: str) -> Note:
+        return Note(news, self.hint, self.code, **self.fields)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickle would call the subclass with the cause alone.
+        return _unpickled, (type(self), *self.args), vars(self)
+
+
+def _unpickled(kind: type[IdentityLMError], *args: object) -> IdentityLMError:
+    return kind.__new__(kind, *args)
 
 
 class InputError(IdentityLMError):
@@ -40,9 +142,9 @@ class ConflictError(IdentityLMError):
 class NoRoomError(IdentityLMError):
     """No acceptable wording of the text carries the signature."""
 
-    def __init__(self, message: str, hint: str, missing_bits: int) -> None:
-        super().__init__(message, hint)
-        self.missing_bits = missing_bits
+    @property
+    def missing_bits(self) -> int:
+        return int(self.fields["missing_bits"])
 
 
 class ChoiceError(InputError):
@@ -64,9 +166,9 @@ class UnreachableError(DirectoryError):
 class BusyError(UnreachableError):
     """The directory did nothing, because a limit is reached for `retry_after` seconds."""
 
-    def __init__(self, message: str, hint: str = "", retry_after: int = 0) -> None:
-        super().__init__(message, hint)
-        self.retry_after = retry_after
+    @property
+    def retry_after(self) -> int:
+        return int(self.fields.get("retry_after", 0))
 
 
 class UntrustedError(DirectoryError):

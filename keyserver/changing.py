@@ -112,7 +112,7 @@ class Changes:
         if row is None:
             raise NotAllowedError(
                 "no code is waiting for this key: it has expired, or was tried too often",
-                "run `identitylm publish` for a new one",
+                "publish again, for a new one",
             )
         if not hmac.compare_digest(
             row.code, self._service.keys.blind("".join(code.upper().split()))

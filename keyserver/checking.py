@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import product
 
 import msgspec
 from sqlalchemy import Connection
 
-from identitylm import Message, Verdict
 from identitylm.directory.protocol import answers, signatures, wire
+from identitylm.directory.protocol.answers import Digests
 from identitylm.directory.protocol.history import History
 from identitylm.directory.protocol.key_record import Act
 from identitylm.schemes.addressed import Channel
@@ -18,12 +18,8 @@ from keyserver.identities import Statement
 from keyserver.limits import Caller, Charge
 from keyserver.service import Service
 
-Digests = list[bytes]
-
 # Callers without a token can use up only this share of a key's and the directory's tries.
 _OPEN_SHARE = 3 / 4
-# Strangers pay no tries for a public check, so it gets about a quarter of a second.
-_PUBLIC_BUDGET = 200_000
 
 
 @dataclass
@@ -35,35 +31,28 @@ class Check:
     address: str
     context: str
     history: History | None = None
-    public: Verdict | None = None
+    _identity: str = ""
 
-    def run(self, tries: Iterable[Digests], message: Message | None = None) -> wire.Answer:
-        """Only a whole `message` can show a public signature."""
-        # Most mail is registered whole, and then the other tries need not even be made.
-        pending = iter(tries)
-        seen = list(islice(pending, 1))
-        texts = signatures.text_digests(self.address, self.context, seen)
+    def load(self, first: list[Digests]) -> wire.Answer | None:
+        """Most mail is registered whole. One query then gives the history and the answer."""
+        texts = signatures.text_digests(self.address, self.context, first)
         stored = identities.load(self.connection, self.service.keys, self.address, *texts)
-        self.history = stored.history
+        self.history, self._identity = stored.history, stored.id
         if stored.history is None:
             return wire.Answer("no-key")
-        if answer := _on_record(stored.history, stored.statements, texts):
-            return answer
-        if others := list(pending):
-            seen += others
-            texts += signatures.text_digests(self.address, self.context, others)
-            rows = identities.statements_of(self.connection, stored.id, texts[1:])
-            if answer := _on_record(stored.history, rows, texts):
+        return _on_record(stored.history, stored.statements, texts)
+
+    def ask(self, tries: list[Digests]) -> wire.Answer:
+        """This follows a `load` of the first try that gave no answer."""
+        assert self.history
+        if tries[1:]:
+            texts = signatures.text_digests(self.address, self.context, tries)
+            rows = identities.statements_of(self.connection, self._identity, texts[1:])
+            if answer := _on_record(self.history, rows, texts):
                 return answer
-        if message:
-            self.public = answers.public_verdict(
-                stored.history, message, self.context, budget=_PUBLIC_BUDGET
-            )
-        if self.public is not None and answers.is_whole(self.public):
-            return wire.Answer("nothing")
-        if not stored.history.settings.check_wording:
+        if not self.history.settings.check_wording:
             return wire.Answer("wording-off")
-        return self._by_wording(stored.history, seen) if seen else wire.Answer("nothing")
+        return self._by_wording(self.history, tries)
 
     def _by_wording(self, history: History, tries: list[Digests]) -> wire.Answer:
         keys, own = answers.keys_to_try(history), self.service.keys.keys

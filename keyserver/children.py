@@ -22,7 +22,7 @@ from identitylm.keys.bundle import SecretKey
 from keyserver.refusals import Refusal, TooLongError, refusal_for
 from keyserver.service import Service
 from keyserver.settings import Settings
-from keyserver.turns import BusyError
+from keyserver.turns import OverloadedError
 
 T = TypeVar("T")
 logger = logging.getLogger("keyserver")
@@ -53,7 +53,7 @@ class Children:
                 raise TooLongError(self._settings.deadline_seconds) from None
             if isinstance(error, EOFError | OSError):
                 logger.warning("A child process failed (%s).", type(error).__name__)
-                raise BusyError from None
+                raise OverloadedError from None
             raise
         self._idle.append(child)
         if isinstance(result, Refusal):

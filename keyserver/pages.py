@@ -1,7 +1,5 @@
 """The pages for people: the check, and each identity's page."""
 
-import secrets
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -13,13 +11,10 @@ from litestar.params import FromQuery
 from litestar.static_files import create_static_files_router
 from litestar.types import ControllerRouterHandler
 
-from identitylm import InputError, Reason, Status, Verdict
+from identitylm import Code, InputError, Reason, Report
 from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.requests import open_request
 from identitylm.text.dates import date
-from identitylm.text.display import as_signed
-from identitylm.verifying import report as explaining
-from identitylm.verifying.verdicts import OUTCOMES
 from keyserver import bodies, identities, questions
 from keyserver.limits import Caller
 from keyserver.service import Service
@@ -32,10 +27,13 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"date": date, "shown": as_signed}
-_TEMPLATES.globals |= {"explaining": explaining}
+_TEMPLATES.filters |= {"date": date}
 # Escaping can make a form five times as long.
 _MOST_SHOWN_AGAIN = 1_000_000
+_HINTS: dict[str, str] = {
+    Code.NOT_A_MAIL: "paste its text instead",
+    Reason.COVER_MISSING: "if it came with the mail, check the whole mail as an .eml file",
+}
 _CHANGES = {
     wire.Publish: "A key was published, with proof of the mailbox",
     wire.Add: "A key added another",
@@ -98,44 +96,15 @@ def _checked(service: Service, body: bytes, caller: Caller) -> Response[str]:
         reply = questions.ask(service, form.question(), caller)
     except InputError as error:
         shown = form if len(body) <= _MOST_SHOWN_AGAIN else Form(form.signer[:400])
-        return page("check.html", 400, form=shown, error=error)
-    verdict, wait = reply.verdict, reply.answer.retry_after
-    gaps = [f for f in verdict.findings if f.reason in OUTCOMES[Status.PARTIAL]]
-    said = (
-        explaining.describe(f) for f in verdict.findings if f.reason not in OUTCOMES[Status.PARTIAL]
-    )
+        return page("check.html", 400, form=shown, error=str(error), hint=error.hint_from(_HINTS))
+    wait = reply.answer.retry_after
     return page(
         "verdict.html",
         429 if wait else 200,
         {"Retry-After": str(wait)} if wait else None,
-        verdict=verdict,
+        report=Report(reply.verdict, _HINTS),
         known=reply.answer.found != "no-key",
-        gaps=gaps if verdict.signed_span else [],
-        notes=list(dict.fromkeys(filter(None, said)))[:30],
-        pieces=list(_pieces(reply)),
-        signed=_signed(verdict),
     )
-
-
-def _signed(verdict: Verdict) -> list[str]:
-    """Return the signed text as it is shown, cut so that every second piece is a slot."""
-    mark = secrets.token_hex(8)
-    return as_signed(mark.join(piece for piece, _ in explaining.pieces(verdict))).split(mark)
-
-
-def _pieces(reply: questions.Reply) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-    """Yield the message in order: whether each piece is signed, its text and its flags."""
-    verdict = reply.verdict
-    if verdict.signed_span:
-        around = [
-            (f.span, "uncovered", f.text, f.flags)
-            for f in verdict.findings
-            if f.reason is Reason.UNCOVERED_TEXT and f.span
-        ]
-        for _, kind, text, flags in sorted(
-            [*around, (verdict.signed_span, "covered", verdict.signed_text, ())]
-        ):
-            yield kind, text, flags
 
 
 @get("/id/{address:path}", include_in_schema=False)

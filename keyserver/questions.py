@@ -1,20 +1,25 @@
 """From a question, in any of its three forms, to a verdict."""
 
 import base64
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from identitylm import InputError, Message, Verdict
 from identitylm.directory.protocol import answers, signatures, wire
 from identitylm.keys.names import parse_address
+from identitylm.mail.view import View
 from identitylm.text.limits import check_encodable
-from identitylm.verifying import senders
+from identitylm.verifying import steps
+from identitylm.verifying.tries import Try
 from keyserver import effort
-from keyserver.checking import Check, Digests
+from keyserver.checking import Check
 from keyserver.limits import Caller
 from keyserver.service import Service
 
 MAX_CHARACTERS = 100_000
+# Strangers pay no tries for a public check, so it gets about a quarter of a second.
+_SLOT_BUDGET = 200_000
+_UNSEEN = Message("text", "", (View(""),))
 
 
 @dataclass(frozen=True)
@@ -42,34 +47,31 @@ def _of_digests(check: Check, digests: list[list[str]]) -> Reply:
     if sum(map(len, digests)) > wire.MAX_DIGESTS:
         raise InputError(f"a question has at most {wire.MAX_DIGESTS:,} digests")
     tries = [[bytes.fromhex(digest) for digest in each] for each in digests]
-    answer = check.run(tries)
+    answer = check.load(tries[:1]) or check.ask(tries)
     asked = signatures.text_digests(check.address, check.context, tries)
     signature = check.service.keys.sign(signatures.answer(asked, answer))
-    return Reply(answers.verdict(check.address, check.history, answer), answer, signature)
+    evidence = answers.of_answer(check.history, answer, Try(0, 0, ""))
+    return Reply(steps.check(_UNSEEN, check.address, lambda *_: evidence), answer, signature)
 
 
 def _of_message(check: Check, message: Message) -> Reply:
     if any(len(view.text) > MAX_CHARACTERS for view in message.views):
         raise InputError(
             f"the directory reads texts of up to {MAX_CHARACTERS:,} characters",
-            "use `identitylm verify --directory`, which sends only digests",
+            "check it with the IdentityLM program, which sends only digests",
         )
-    texts: list[str] = []
-
-    def digests() -> Iterator[Digests]:
-        for text, found in answers.tries(message):
-            texts.append(text)
-            yield found
-            effort.may_take_long()  # Only the whole text, if it is on record, is sure to be brief.
-
-    answer = check.run(digests(), message)
-    if check.public is not None and not answers.is_found(answer):
-        verdict, answer = check.public, wire.Answer("nothing")
+    tries = answers.tries(message)
+    first = dict(islice(tries, 1))
+    if answer := check.load(list(first.values())):
+        evidence = answers.of_answer(check.history, answer, next(iter(first), None))
     else:
-        text = texts[answer.index] if texts else ""
-        verdict = answers.verdict(check.address, check.history, answer, message, text)
-    warnings = list(senders.of_headers(message, check.address, {}))
-    return Reply(verdict.with_findings(warnings), answer)
+        effort.may_take_long()  # Only the whole text, if it is on record, is sure to be brief.
+        assert check.history
+        evidence, answer = answers.search(
+            message, check.history, check.context, chain(first.items(), tries), check.ask,
+            slot_budget=_SLOT_BUDGET,
+        )  # fmt: skip
+    return Reply(steps.check(message, check.address, lambda *_: evidence), answer)
 
 
 def _mail(source: str) -> Message:

@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError, TimeoutError
 from identitylm import IdentityLMError, InputError, NotAllowedError, UnknownKeyError
 from identitylm.directory.protocol import wire
 from keyserver.limits import TooManyError
-from keyserver.turns import RETRY_SECONDS, BusyError
+from keyserver.turns import RETRY_SECONDS, OverloadedError
 
 logger = logging.getLogger("keyserver")
 
@@ -23,7 +23,7 @@ class TooLongError(IdentityLMError):
     def __init__(self, seconds: float) -> None:
         super().__init__(
             f"the directory gave this up after {seconds:g} seconds",
-            "if it is a message, check its text alone or use `identitylm verify --directory`",
+            "if it is a message, check its text alone, or use the IdentityLM program",
         )
 
 
@@ -46,7 +46,7 @@ _STATUSES = {
     UnknownKeyError: 404,
     TooLongError: 422,
     TooManyError: 429,
-    BusyError: 503,
+    OverloadedError: 503,
 }
 _SHORTLY = {"Retry-After": str(RETRY_SECONDS)}
 
@@ -58,7 +58,7 @@ def refusal_for(error: Exception) -> Refusal:
         problem = wire.Problem(str(error)[:500], getattr(error, "hint", ""))
         if isinstance(error, TooManyError):
             return Refusal(status, problem, {"Retry-After": str(error.retry_after)})
-        return Refusal(status, problem, _SHORTLY if isinstance(error, BusyError) else {})
+        return Refusal(status, problem, _SHORTLY if isinstance(error, OverloadedError) else {})
     if isinstance(error, HTTPException) and error.status_code < 500:
         listed = (
             error.extra

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from identitylm import Reason, Status
 from identitylm.directory.protocol import wire
-from identitylm.verifying import report as explaining
+from identitylm.verifying.layouts import as_json
 from keyserver.questions import Reply
 
 
@@ -60,7 +60,7 @@ class Standard(Struct):
 
 
 def verdict(reply: Reply) -> Verdict:
-    made = msgspec.convert(explaining.as_json(reply.verdict), Verdict)
+    made = msgspec.convert(as_json(reply.verdict), Verdict)
     made.receipt, made.signature = reply.answer.receipt, reply.signature
     made.answer = reply.answer if reply.signature else None
     return made

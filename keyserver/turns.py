@@ -12,7 +12,7 @@ MOST_WAITING, MOST_WAITING_EACH = 1024, 128
 RETRY_SECONDS = 5
 
 
-class BusyError(IdentityLMError):
+class OverloadedError(IdentityLMError):
     def __init__(self) -> None:
         super().__init__("the directory is busy", "try again shortly")
 
@@ -47,7 +47,7 @@ class Turns:
         if len(self._queues.get(caller, ())) >= MOST_WAITING_EACH:
             raise TooManyError("too many requests at once", RETRY_SECONDS)
         if sum(map(len, self._queues.values())) >= MOST_WAITING:
-            raise BusyError
+            raise OverloadedError
         loop = asyncio.get_running_loop()
         turn: asyncio.Future[None] = loop.create_future()
         self._queues.setdefault(caller, deque()).append(turn)
@@ -66,7 +66,7 @@ class Turns:
     def _give_up(self, caller: str, turn: asyncio.Future[None]) -> None:
         if not turn.done():
             self._leave(caller, turn)
-            turn.set_exception(BusyError())
+            turn.set_exception(OverloadedError())
 
     def _leave(self, caller: str, turn: asyncio.Future[None]) -> None:
         if turn in (queue := self._queues.get(caller, deque())):

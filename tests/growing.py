@@ -9,7 +9,7 @@ from identitylm.signing.wording import courtesy
 from identitylm.text import classes
 from identitylm.text.edits import Edit
 from identitylm.text.offsets import Offsets
-from identitylm.verifying.coverage import examine
+from identitylm.verifying.steps import forecast
 
 
 def _each(fragments, separator):
@@ -135,7 +135,7 @@ class Readers:
         message = sources.read(data, form)
         explain(verify(message, self._reader, signer=self._writer.key.public))
         # Much is looked at only once a signature has matched.
-        examine(message, lambda text: True)
+        forecast(message, message.text)
 
     def sign(self, form, data):
         sign(sources.read(data, form), self._writer, to=self._reader.key.public, pad="code")
@@ -146,7 +146,7 @@ class Readers:
         list(draft.warnings())
         end = len(draft.text.rstrip())
         written = draft.write([Edit(end, end, "", "\n\nSignature code: 7K2QD / M9XA4", "code")])
-        examine(written, lambda text: text.rstrip().endswith("M9XA4"))
+        forecast(written, written.text[draft.start :].rpartition("M9XA4")[0] + "M9XA4")
 
     def reword(self, form, data):
         """All that a signer does to find edits, short of asking a model."""

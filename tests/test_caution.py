@@ -12,7 +12,8 @@ from identitylm import ChoiceError, Finding, Home, InputError, Message, Public, 
 from identitylm.directory import Directory, confirm_key, import_contact, refresh, revoke_with_code
 from identitylm.directory.protocol import signatures
 from identitylm.keys.look_alikes import imitated
-from identitylm.verifying.verdicts import MATCHED, Match
+from identitylm.verifying.tries import Try
+from identitylm.verifying.verdicts import MATCHED, Evidence, Verdict
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +53,14 @@ def everywhere(server, reader, cli, browser):
 
 
 def test_nothing_passes_without_evidence():
-    assert Match(()).status == "unsigned"
-    assert not {Match((Finding(reason),)).status for reason in Reason} & set(MATCHED)
-    assert (
-        Match((Finding(Reason.IMAGE), Finding(Reason.LOOK_ALIKE)), valid=True).status == "caution"
-    )
+    def status(evidence, *reasons):
+        return Verdict.of("sam@example.org", evidence, [*map(Finding, reasons)]).status
+
+    assert status(Evidence()) == "unsigned"
+    assert not {status(Evidence(), reason) for reason in Reason} & set(MATCHED)
+    valid = Evidence(found=Try(0, 3, "Hi."))
+    assert status(valid) == "signed"
+    assert status(valid, Reason.IMAGE, Reason.LOOK_ALIKE) == "caution"
 
 
 def test_the_week_before_an_undated_revocation(server, person, reader, everywhere, monkeypatch):

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLabel
 from transit import divs, mail, quoted
 
 from identitylm import Home, Public, Status, sign
-from identitylm.desktop.core import checking
+from identitylm.operations import checking
 from spec.sample_speech import Lenient, speech
 
 LINES = QTextCharFormat.UnderlineStyle

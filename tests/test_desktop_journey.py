@@ -18,10 +18,11 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from identitylm import Home, Status, capacity
 from identitylm.cli.demo import SAMPLE
-from identitylm.desktop.core import download
-from identitylm.desktop.core.remembering import RememberingJudge
-from identitylm.desktop.core.signer import ENGINE, Signer
-from identitylm.desktop.core.worker import Worker
+from identitylm.operations import download
+from identitylm.operations.directories import look_up_key
+from identitylm.operations.letters.engine import ENGINE, Engine
+from identitylm.operations.worker import Worker
+from identitylm.signing.wording.remembering import RememberingJudge
 
 DOWNLOAD = "Download the language model, about 2 GB"
 THROUGH_DIRECTORY = "Anyone, through the directory"
@@ -196,7 +197,7 @@ def test_the_model_is_loaded_before_there_is_a_text(models, launch, monkeypatch)
     monkeypatch.setattr(ENGINE, "call", lambda *given: called.append((given[0], call(*given))))
     user = launch(model=True)
     user.wait(lambda: called)
-    assert called == [(Signer.prepare, None)]
+    assert called == [(Engine.prepare, None)]
     user.press("Change none of my words")
     assert "Not needed" in user.said()
 
@@ -404,7 +405,10 @@ def test_a_key_on_mailbox_proof_is_neither_preferred_nor_green(launch, start, pe
     dana.fill("Directory address", server.url)
     dana.key("Return")
     assert verdict(dana) == "Signed, but take care" and "through the mailbox alone" in dana.said()
-    assert dana.session.keys.look_up(server.url, sam.address, False) == sam.me.public
+    assert (
+        look_up_key(dana.session.keys.directory(server.url), sam.address, accept=False)
+        == sam.me.public
+    )
     dana.press("Compare fingerprints…")
     dana.press("They are the same")
     assert verdict(dana) == "Signed"

@@ -13,22 +13,22 @@ from transit import BODY, mail
 
 from benchmarks.mail_server import HOST, PASSWORD, MailServer
 from identitylm import InputError, Message, Status, sign
-from identitylm.desktop.core import letters
-from identitylm.desktop.core import smtp as sending
-from identitylm.desktop.core.problems import Cancelled, Problem
-from identitylm.desktop.core.store import Account, Envelope
+from identitylm.operations import Cancelled
+from identitylm.operations.letters import composing
+from identitylm.operations.letters import smtp as sending
+from identitylm.operations.letters.store import Account, Envelope
 from identitylm.progress import quiet
 
 
 def test_typed_text_never_becomes_a_header(sam):
     encoded = "=?utf-8?q?x=0D=0ABcc:_eve@example.org?="
     for subject in ("x\r\nBcc: eve@example.org", encoded):
-        made = letters.compose(Message.of(BODY), sam.public, Envelope(subject=subject), [])
+        made = composing.compose(Message.of(BODY), sam.public, Envelope(subject=subject), [])
         read = message_from_bytes(made.as_bytes(), policy=policy.default)
         assert read["Bcc"] is None and "eve@example.org" in read["Subject"]
     for typed in ("dana@example.org\nBcc: eve@example.org", "=?utf-8?q?=0Ab?=@example.org"):
         with pytest.raises(InputError):
-            letters.addresses(typed)
+            composing.addresses(typed)
 
 
 def test_a_mail_arrives_with_its_words_and_headers_as_they_were(sam, dana, smtp, check):
@@ -40,7 +40,7 @@ def test_a_mail_arrives_with_its_words_and_headers_as_they_were(sam, dana, smtp,
     )
     parent = f"<!&!{'A' * 70}==@mail.example.org>"
     envelope = Envelope("dana@example.org", "dana@example.org", "", subject.strip(), parent)
-    made = letters.compose(signed, replace(sam.public, name=name), envelope, [])
+    made = composing.compose(signed, replace(sam.public, name=name), envelope, [])
     sending.send(Account(HOST, smtp.port, True, "sam"), PASSWORD, made, quiet)
     ((recipients, data),) = smtp.arrived
     read = message_from_bytes(data, policy=policy.default)
@@ -48,7 +48,7 @@ def test_a_mail_arrives_with_its_words_and_headers_as_they_were(sam, dana, smtp,
     assert [each.display_name for each in read["From"].addresses] == [name]
     assert read["Subject"] == envelope.subject and f"In-Reply-To: {parent}".encode() in data
     assert max(map(len, read.get_payload().splitlines())) <= 76
-    assert parse_qs(urlsplit(letters.mailto(signed, envelope)).query)["in-reply-to"] == [parent]
+    assert parse_qs(urlsplit(composing.mailto(signed, envelope)).query)["in-reply-to"] == [parent]
 
 
 class Busy(MailServer):
@@ -87,7 +87,7 @@ class OnlyOAuth(MailServer):
 def test_a_refusal_is_not_blamed_on_the_wrong_thing(kind, ending, tmp_path, monkeypatch):
     with kind(tmp_path) as server:
         monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
-        with pytest.raises(Problem) as caught:
+        with pytest.raises(sending.SendingError) as caught:
             sending.send(Account(HOST, server.port, True, "sam"), PASSWORD, mail(BODY), quiet)
     assert f"{caught.value} {caught.value.hint}".endswith(ending)
 
@@ -108,10 +108,10 @@ def test_a_server_may_take_its_time_to_confirm_a_mail(tmp_path, monkeypatch):
 def test_no_password_travels_without_a_proven_server(tmp_path, monkeypatch):
     with MailServer(tmp_path, starttls=False) as server, Mailbox() as plain:
         account = Account(HOST, server.port, False, "sam")
-        with pytest.raises(Problem, match="could not prove who it is"):
+        with pytest.raises(sending.SendingError, match="could not prove who it is"):
             sending.send(account, PASSWORD, None, quiet)
         unencrypted = Account("127.0.0.1", int(plain.url.rpartition(":")[2]), True, "sam")
-        with pytest.raises(Problem, match="offers no encrypted way"):
+        with pytest.raises(sending.SendingError, match="offers no encrypted way"):
             sending.send(unencrypted, PASSWORD, mail(BODY), quiet)
         assert not server.logins and not plain.mails
         monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))

@@ -1,12 +1,10 @@
 """What surrounds the screens: wording, storage, the download, the themes and the launcher."""
 
-import ast
 import configparser
 import hashlib
 import json
 import os
 import plistlib
-import re
 import shutil
 import subprocess
 import sys
@@ -21,31 +19,13 @@ from desktop_worker import Fragile
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from identitylm.desktop import model
-from identitylm.desktop.core import launcher
-from identitylm.desktop.core.problems import Problem, as_problem, reworded
-from identitylm.desktop.core.worker import Worker
+from identitylm.desktop import launcher, model
+from identitylm.desktop.problems import Problem, as_problem
 from identitylm.desktop.ui import glyphs, theme
 from identitylm.desktop.ui.marked import MarkedText, Piece
+from identitylm.operations.worker import Worker
 
 ROOT = Path(__file__).parent.parent
-
-
-def test_no_message_of_the_library_sends_the_user_to_a_terminal():
-    command = re.compile(r"`identitylm|(?<![\w-])--[a-z]{2}|`pip")
-    sources = [
-        path
-        for path in (*ROOT.glob("identitylm/**/*.py"), ROOT / "keyserver/changing.py")
-        if not {"cli", "desktop"} & set(path.relative_to(ROOT).parts)
-    ]
-    hints = [
-        node.value
-        for path in sources
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Constant) and command.search(str(node.value))
-    ]
-    assert len(hints) > 20
-    assert [hint for hint in hints if command.search(reworded(hint))] == []
 
 
 def test_an_unexpected_error_does_not_log_the_text(capsys):
@@ -183,7 +163,7 @@ def test_the_theme_is_applied_and_kept_and_every_page_fits_the_smallest_window(l
 @pytest.mark.skipif(not shutil.which("gnome-keyring-daemon"), reason="needs gnome-keyring")
 def test_a_real_keyring_keeps_the_mail_password_for_its_server_alone(tmp_path):
     program = """
-from identitylm.desktop.core.smtp import Account, Passwords
+from identitylm.operations.letters.smtp import Account, Passwords
 account = Account("smtp.example.org", user="sam")
 assert Passwords().put(account, "secret") and Passwords().get(account) == "secret"
 assert not Passwords().get(Account("other.example.org", user="sam"))

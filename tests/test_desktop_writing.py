@@ -16,12 +16,12 @@ from PySide6.QtTest import QTest
 from transit import BODY, mail, word
 
 from benchmarks.mail_server import PASSWORD
-from identitylm import Home, Message, Public, Status, sign, verify
-from identitylm.desktop.core import attempt, download, letters, opening, signer
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.signer import Signer
-from identitylm.desktop.core.store import PERSON, Account, Envelope, Letter
-from identitylm.desktop.core.worker import Here
+from identitylm import Home, IdentityLMError, Message, Public, Status, sign, verify
+from identitylm.operations import directories, download
+from identitylm.operations.letters import composing, drafts, engine, signing
+from identitylm.operations.letters.engine import Engine
+from identitylm.operations.letters.store import PERSON, Account, Envelope, Letter
+from identitylm.operations.worker import Here
 from identitylm.progress import quiet
 from spec.sample_speech import Lenient, speech
 
@@ -123,7 +123,7 @@ def test_a_review_is_not_signed_with_keys_that_have_changed_since(launch, tmp_pa
         keys.home.contacts.add(other)
 
     write(user, BODY)
-    for change in (replace_contact, lambda: keys.rotate(PASSPHRASE)):
+    for change in (replace_contact, lambda: directories.rotate(keys, None, PASSPHRASE, None)):
         user.key("Ctrl+Return")
         change()
         user.key("Ctrl+Return")
@@ -138,8 +138,8 @@ def test_an_attachment_goes_only_as_it_was_signed(sam, tmp_path):
     one.write_text(two.name)
     two.unlink()
     for path, cause in ((one, "has changed"), (two, "Cannot read"), (odd, "cannot have a file")):
-        with pytest.raises(Problem, match=cause) as caught:
-            letters.compose(signed, sam.public, Envelope(), [str(path)])
+        with pytest.raises(IdentityLMError, match=cause) as caught:
+            composing.compose(signed, sam.public, Envelope(), [str(path)])
         assert "again" in caught.value.hint
 
 
@@ -218,8 +218,8 @@ def test_a_draft_is_not_opened_with_part_of_its_text_missing(tmp_path):
     draft = mail("Do not pay yet.")
     draft.add_attachment("<p>The invoice</p>", subtype="html", disposition="inline")
     (tmp_path / "draft.eml").write_bytes(draft.as_bytes())
-    with pytest.raises(Problem, match="several parts"):
-        opening.read_draft(tmp_path / "draft.eml", tmp_path)
+    with pytest.raises(IdentityLMError, match="several parts"):
+        drafts.read_draft(tmp_path / "draft.eml", tmp_path)
 
 
 def test_a_wrong_passphrase_and_a_failed_send_lose_nothing(launch, smtp, check):
@@ -306,8 +306,8 @@ def test_anyone_can_check_offline_with_no_key_of_their_own(launch, people):
 
 
 def test_a_long_text_is_signed_for_anyone_by_its_edits(launch, people, monkeypatch):
-    monkeypatch.setattr(attempt, "ENGINE", Here(Signer))
-    monkeypatch.setattr(signer, "RememberingJudge", Lenient)
+    monkeypatch.setattr(signing, "ENGINE", Here(Engine))
+    monkeypatch.setattr(engine, "RememberingJudge", Lenient)
     user = launch()
     user.see("No language model yet")  # So the meter will not load the real one.
     monkeypatch.setattr(download, "is_ready", lambda: True)
@@ -344,8 +344,8 @@ def test_the_history_is_searched_and_erased(launch, tmp_path):
 
 
 def test_only_the_proposal_that_was_shown_is_released(sam, tmp_path):
-    signer, letter = Signer(), Letter(BODY, audience=PERSON, person="dana@example.org", exact=True)
+    signer, letter = Engine(), Letter(BODY, audience=PERSON, person="dana@example.org", exact=True)
     seen = signer.propose(quiet, letter, sam, tmp_path).proposal
     signer.propose(quiet, letter, sam, tmp_path)
-    with pytest.raises(Problem, match="out of date"):
+    with pytest.raises(IdentityLMError, match="out of date"):
         signer.release(quiet, seen)

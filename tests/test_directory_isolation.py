@@ -18,7 +18,7 @@ from journeys import Person
 
 from identitylm.directory.protocol import signatures, wire
 from keyserver.database import THREADS
-from keyserver.turns import BusyError, Turns
+from keyserver.turns import OverloadedError, Turns
 
 HOG, OTHER = ({"X-Forwarded-For": f"192.0.2.{n}"} for n in (1, 2))
 PATIENCE = 60
@@ -256,7 +256,7 @@ def test_those_who_wait_take_turns_and_leave_no_slot_taken():
         await asyncio.wait(tasks)
         assert "".join(order) == "bcaba"
         async with (hasty := Turns(1, 0.01)).of("a"):
-            with pytest.raises(BusyError):
+            with pytest.raises(OverloadedError):
                 await work(hasty, "b")
         await work(hasty, "b")
 

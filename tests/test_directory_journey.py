@@ -16,7 +16,7 @@ from transit import divs, mail
 
 from identitylm import Home, Message, NotAllowedError, UnreachableError, sign, verify
 from identitylm.directory import refresh
-from identitylm.verifying import report as explaining
+from identitylm.verifying import layouts
 
 
 def curl(server, **question):
@@ -116,7 +116,7 @@ def test_each_form_of_question_gets_the_command_lines_verdict(server, person):
     sam = person(server).publish()
     text = sam.write(context="order 7")
     message = mail("External\n\n" + text, divs("External\n\n" + text), sender=sam.address)
-    own = explaining.as_json(
+    own = layouts.as_json(
         sam.directory.verify(Message.from_eml(message.as_bytes()), context="order 7")
     )
     served = curl(server, signer=sam.address, eml=message.as_string(), context="order 7")

@@ -11,7 +11,7 @@ import pytest
 
 from identitylm import InputError, NotAllowedError, UnreachableError
 from identitylm.directory.protocol import signatures, wire
-from identitylm.verifying.tries import attempts
+from identitylm.verifying.tries import tries_of
 from keyserver.limits import network_of
 
 
@@ -53,7 +53,7 @@ def test_a_question_holds_no_more_tries_than_the_directory_takes(server, person)
     lines = [f"Line {n}." for n in range(20)]
     lines[10] = "See www.example.org<https://www.example.org> for more."
     text = "\n\n".join([*lines, *(f"> Quoted: {line}" for line in lines)])
-    assert len(list(attempts(text))) > wire.MAX_TRIES
+    assert len(list(tries_of(text))) > wire.MAX_TRIES
     sam = person(server).publish(wording=True)
     assert sam.directory.verify(text, signer=sam.address).tries == wire.MAX_TRIES
     assert sam.ask(text).json()["tries"] == 2 * wire.MAX_TRIES

@@ -19,8 +19,8 @@ from tokenizers import ByteLevelBPETokenizer
 from identitylm import Judge, ModelError
 from identitylm.classic import Reader
 from identitylm.classic.paraphraser import Paraphraser
-from identitylm.desktop.core import download
 from identitylm.models import load_model, load_tokenizer, load_weights
+from identitylm.operations import download
 from identitylm.signing.wording import judge as judging
 
 NAME = "tests/tiny"

@@ -1,12 +1,14 @@
 """Files that are not plain text, HTML or .eml are read properly or refused by name."""
 
+from functools import partial
+
 import pytest
 from outcomes import rows
 from transit import mail
 
 from identitylm import IdentityLMError, InputError
 from identitylm.cli import batch
-from identitylm.desktop.core import opening
+from identitylm.operations import opening
 
 FROM = "--from", "sam@example.org"
 SIGN = "sign", "--to", "dana@example.org", "--pad", "code"
@@ -29,7 +31,9 @@ SOURCES = [
     ("a.tex", b"% A letter\n\\documentclass{letter}\nPlease pay.", "LaTeX"),
 ]
 FRONTS = pytest.mark.parametrize(
-    "read", [lambda path: batch.read(str(path)), opening.read_message], ids=["cli", "desktop"]
+    "read",
+    [lambda path: batch.read(str(path)), partial(opening.read_message, shown=True)],
+    ids=["cli", "desktop"],
 )
 
 

@@ -21,18 +21,18 @@ from identitylm import (
     Home,
     Public,
     PublicKey,
+    StorageError,
     UnknownKeyError,
     UntrustedError,
     classic,
     sign,
     verify,
 )
-from identitylm.desktop.core.history import History
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.smtp import Passwords
-from identitylm.desktop.core.store import Letter, Settings, Store
 from identitylm.directory import Directory, Owner
 from identitylm.directory.protocol import signatures
+from identitylm.operations.letters.history import Archive
+from identitylm.operations.letters.smtp import Passwords
+from identitylm.operations.letters.store import Letter, Settings, Store
 from identitylm.schemes import addressed
 from identitylm.text.framing import frame, unframe
 from identitylm.watermarks import Gumbel, Watermark, WatermarkKey
@@ -231,7 +231,7 @@ READERS = {
     "sam/records.sqlite": lambda path, _: Directory(home=Home(path.parent)),
     "sam/desktop/draft.json": lambda path, _: load_saved(path, Letter()),
     "sam/desktop/settings.json": lambda path, _: load_saved(path, Settings()),
-    "sam/desktop/history.sqlite": lambda path, _: History(path.parent).latest("", 1),
+    "sam/desktop/history.sqlite": lambda path, _: Archive(path.parent).latest("", 1),
     "sam.backup": lambda path, words: Home(path.parent / "new").restore(path, words),
     "sam.pub": lambda path, _: PublicKey.from_text(path.read_text()),
     "marks/watermark.key": lambda path, _: WatermarkKey.load(path),
@@ -245,7 +245,7 @@ def test_a_file_of_an_unknown_version_is_refused_and_kept(name, copy, recorded):
     (path,) = copy.glob(name)
     give_unknown_version(path)
     data = path.read_bytes()
-    with pytest.raises((DamagedKeyError, Problem)) as refusal:
+    with pytest.raises((DamagedKeyError, StorageError)) as refusal:
         READERS[name](path, recorded["passphrase"])
     assert re.search(f"{LATER}|version that is not known", f"{refusal.value} {refusal.value.hint}")
     assert [each.read_bytes() for each in path.parent.glob(f"{path.stem}*{path.suffix}")] == [data]

@@ -13,7 +13,8 @@ from identitylm.keys.bundle import PublicKey
 from identitylm.mail import covers, links, quoting, sources
 from identitylm.text import classes
 from identitylm.text.framing import frame, unframe
-from identitylm.verifying.coverage import examine
+from identitylm.verifying.steps import forecast
+from identitylm.verifying.tries import tries
 
 SCRAPS = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"'()*,-.:;<=>?@[\\]^_`{}~%&#/$\x80\xff"),
@@ -55,7 +56,9 @@ def mutated(draw, data):
 
 
 def read_message(message):
-    examine(message, lambda text: "Dana" in text[:9] and text.rstrip().endswith("Sam"))
+    texts = (each.text for each in tries(message))
+    whole = (text for text in texts if "Dana" in text[:9] and text.rstrip().endswith("Sam"))
+    forecast(message, next(whole, ""))
 
 
 def read_text(data):

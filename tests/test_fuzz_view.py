@@ -5,8 +5,7 @@ import random
 import pytest
 
 from identitylm import IdentityLMError, Message
-from identitylm.text.standard import normal_form
-from identitylm.verifying.coverage import examine
+from identitylm.verifying.steps import forecast
 
 # Signed words have no capitals, and all other text has nothing else.
 PIECES = ["pay", " ", "12", " ", "34", " ", "fir", "st", " ", "now"]
@@ -230,10 +229,10 @@ def document(draw):
 
 def passes(source):
     try:
-        match = examine(Message.from_html(source), lambda text: normal_form(text) == WORDS)
+        verdict = forecast(Message.from_html(source), WORDS)
     except IdentityLMError:
         return False
-    return {finding.reason for finding in match.findings} <= PASSING
+    return verdict.reasons <= PASSING
 
 
 def faults(browser, sources):

@@ -4,7 +4,7 @@ import pytest
 from transit import divs, eml, quoted
 
 from identitylm import InputError, Message, sign
-from identitylm.verifying.tries import attempts
+from identitylm.verifying.tries import tries_of
 
 FIELDS = "From: Sam Lee\nTo: All staff\nDate: 4 May 2026\nSubject: Parking"
 BODY = "The north lot closes on Friday. Please use the south lot until June.\n\nSam"
@@ -99,4 +99,4 @@ def test_a_forwarded_memo_is_only_quoted(signed, check):
 def test_words_that_were_signed_above_a_memos_block_are_still_found():
     above = "Dana, this goes out today.\n\nMEMORANDUM\nTo: All staff"
     text = f"{above}\n{FIELDS}\n\n" + "One more paragraph.\n\n" * 20
-    assert above in [attempt.text for attempt in attempts(text) if not attempt.quoted]
+    assert above in [each.text for each in tries_of(text) if not each.quoted]

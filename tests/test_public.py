@@ -21,6 +21,7 @@ from identitylm import (
     NoRoomError,
     Public,
     Reason,
+    Report,
     Status,
     capacity,
     explain,
@@ -30,9 +31,8 @@ from identitylm import (
 from identitylm.schemes import public
 from identitylm.schemes.suites import SUITES, Bls
 from identitylm.signing.search import banded
-from identitylm.verifying.coverage import examine
-from identitylm.verifying.report import pieces
-from identitylm.verifying.signatures import PublicCheck
+from identitylm.text.standard import normal_form
+from identitylm.verifying.signatures import first_valid, scan
 from spec.sample_speech import Lenient, speech
 
 NOTICE = "We will not close the harbor.\n\nThe fee is $4,250."
@@ -152,19 +152,20 @@ def test_no_swap_joins_a_heading_to_what_follows(text):
 def test_a_budget_bounds_the_work_on_a_long_unsigned_text(sam, monkeypatch):
     read = []
     monkeypatch.setattr(public, "find_canonical", lambda text, *rest: read.append(len(text)))
-    examine(Message.of(speech(3000)), PublicCheck([sam.public], "", budget=30_000))
+    first_valid(scan(Message.of(speech(3000)), [sam.public], "", slot_budget=30_000))
     assert 30_000 <= sum(read) < 60_000
 
 
 def test_the_verdict_marks_the_slots_wherever_the_text_has_been(worded, anyone):
     for text in (worded.text, wrapped(worded.text.replace("'", "’"), 40), "\ufeff" + worded.text):
         verdict = anyone(text)
-        slots = [" ".join(piece.split()) for piece, is_slot in pieces(verdict) if is_slot]
+        (passage,) = Report(verdict).passages
+        slots = [" ".join(run.split()) for run in passage.runs[1::2]]
         assert verdict.status is Status.EQUIVALENT
         assert (verdict.suite, verdict.level, verdict.odds) == ("bls", 382, None)
         assert len(slots) == len(public.Carrier(text).slots)
         assert {"cannot", "", ",", "nearly"} <= set(slots)
-        assert "".join(piece for piece, _ in pieces(verdict)) == verdict.signed_text
+        assert normal_form("".join(passage.runs)) == normal_form(verdict.signed_text)
     assert "⟦cannot⟧" in explain(verdict)
 
 

@@ -35,8 +35,7 @@ def pumped(head, body, tail, size):
     return head + body * (size // len(body) + 1) + tail
 
 
-# That file's patterns reword the package's own errors, and meet no message.
-@pytest.mark.parametrize("file", sorted({*pumping.modules()} - {"desktop/core/problems.py"}))
+@pytest.mark.parametrize("file", sorted(pumping.modules()))
 def test_every_pattern_takes_linear_time(file):
     for place, pattern, run in pumping.patterns(file):
         for attack in dict.fromkeys(pumping.attacks(pattern, random.Random(0), 100)):

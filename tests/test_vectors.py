@@ -24,7 +24,6 @@ from identitylm.schemes import addressed
 from identitylm.schemes.public import Carrier
 from identitylm.text import classes
 from identitylm.text.standard import quote_unit, units
-from identitylm.verifying.signatures import PublicCheck
 from spec.log_vectors import Log
 
 VECTORS = Path(__file__).parent.parent / "spec" / "vectors"
@@ -110,9 +109,9 @@ def test_each_class_has_its_slot():
 @cases(PUBLIC)
 def test_public(case):
     key = PublicKey.from_text(PUBLIC["keys"][case["signer"]]["public"])
-    check = PublicCheck([key], case["context"])
-    form = check(case["text"]) and check.found.form
-    assert {False: "unsigned", "exact": "signed", "canonical": "equivalent"}[form] == case["result"]
+    found = public.find(case["text"], [key], case["context"])
+    form = found and found.form
+    assert {None: "unsigned", "exact": "signed", "canonical": "equivalent"}[form] == case["result"]
 
 
 # The directory: its replies are played back over HTTP to the real client.

@@ -10,9 +10,9 @@ from benchmarks.interfaces.stage import FLOOR, Stage, Timings
 from benchmarks.parties import PASSPHRASE, READER, WRITER
 from benchmarks.tables import duration
 from benchmarks.timing import repeated
-from identitylm.desktop.core.signer import ENGINE
 from identitylm.desktop.screens.verdict import VerdictPage
 from identitylm.desktop.screens.write import WritePage
+from identitylm.operations.letters.engine import ENGINE
 
 _AUDIENCES = {
     "reader": "One person",
@@ -95,6 +95,6 @@ def _check(stage: Stage, user: User, case: Case) -> Stopwatch:
         if case.to == "directory":
             user.press("Ask the directory")
     assert user.page == "verdict", user.said()
-    assert user.session.page(VerdictPage).report.verdict.status is case.status, user.said()
+    assert user.session.page(VerdictPage).checked.verdict.status is case.status, user.said()
     user.press("Check another")
     return watch

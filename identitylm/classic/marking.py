@@ -11,7 +11,7 @@ from identitylm.classic.keys import PublicKey, SecretKey
 from identitylm.classic.options import DEFAULTS, Options
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.room import check_length
-from identitylm.errors import NoRoomError
+from identitylm.errors import Code, NoRoomError
 from identitylm.progress import Progress, quiet
 
 _ROWS = 512
@@ -80,6 +80,7 @@ def _advance(drafts: list[Draft], paraphraser: Paraphraser, width: int) -> None:
 def _stuck() -> NoRoomError:
     return NoRoomError(
         "the model found no wording that carries the mark",
-        "try a larger --width or --distance, or a model that knows the text's language",
+        "try a larger width or distance, or a model that knows the text's language",
+        Code.NO_MARK,
         missing_bits=1,
     )

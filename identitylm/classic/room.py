@@ -13,7 +13,7 @@ def check_length(text: str, key: PublicKey, reader: Reader) -> None:
     check_text(text, MAX_CHARACTERS)
     tokens = sum(len(reader.read(text[start:end])) for start, end in passage_spans(text))
     if tokens < 2 * key.size:
-        smaller = f", or make a key with `-K {tokens // 2}`" if tokens // 2 in SIZES else ""
+        smaller = f", or make a key with K = {tokens // 2}" if tokens // 2 in SIZES else ""
         raise NoRoomError(
             f"the text has {tokens} tokens of words and numbers, "
             f"and K = {key.size} needs {2 * key.size}",

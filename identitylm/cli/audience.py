@@ -3,7 +3,7 @@
 import click
 
 from identitylm import InputError, Public
-from identitylm.schemes.suites import SUITES
+from identitylm.operations.choices import SUITES
 
 public_option = click.option(
     "--public", is_flag=True, help="For anyone who has your public key, offline."

@@ -3,28 +3,27 @@
 import glob
 import json
 import os
-import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 import click
 
-from identitylm import IdentityLMError, InputError, NoRoomError, files
+from identitylm import IdentityLMError, InputError, NoRoomError
 from identitylm.cli import console
-from identitylm.text.limits import MAX_BYTES
+from identitylm.cli.hints import HINTS
+from identitylm.operations import opening
+from identitylm.operations.opening import Format, Loader
 
-# Mail and keys are imported where they are read, so that commands without them start sooner.
 if TYPE_CHECKING:
-    from identitylm import Message, PublicKey
-    from identitylm.mail.sources import Format, Loader
+    from identitylm import Message
 
 Result = dict[str, object]
-Input = tuple[str, "Loader"]
-Job = Callable[[str, "Loader"], Result]
+Input = tuple[str, Loader]
+Job = Callable[[str, Loader], Result]
 _Load = TypeVar("_Load")
 
 STDIN = "-"
@@ -71,47 +70,37 @@ keep_option = click.option(
 context_option = click.option(
     "--context", default="", help="Text that signer and reader both give, such as an order number."
 )
+directory_option = click.option(
+    "--directory",
+    "url",
+    metavar="[URL]",
+    is_flag=False,
+    flag_value="",
+    help="A key directory. Without a URL, the one that you published to.",
+)
 format_option = click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "eml", "html", "mbox"]),
+    type=click.Choice(get_args(Format)),
     help="What the input is, where its file name does not tell.",
 )
 
 
-def read_bytes(name: str, limit: int) -> bytes:
+def source(name: str) -> opening.Source:
     if name != STDIN:
-        return files.read(Path(name), limit)
+        return Path(name)
     if sys.stdin is None:
         raise InputError("standard input is closed", "name a file")
     if sys.stdin.isatty():
         console.say("Type or paste the text, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
-    with files.reporting("read", "standard input"):
-        return files.read_stream(sys.stdin.buffer, limit)
+    return sys.stdin.buffer
 
 
-def read(name: str, form: "Format | None" = None) -> "Message":
-    from identitylm.mail import sources
-    from identitylm.mail.limits import MAX_MESSAGE_BYTES
-
-    stated = form is not None
-    if name != STDIN:
-        form = form or sources.file_format(Path(name))
-    data = read_bytes(name, MAX_BYTES if form == "text" else MAX_MESSAGE_BYTES)
-    if form is None:
-        redirected = name == STDIN and stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
-        form = sources.apparent_format(data) if redirected else sources.pasted_format(data)
-    return sources.read(data, form, stated=stated)
+def read(name: str, form: Format | None = None) -> "Message":
+    return opening.read_message(source(name), form)
 
 
-def read_key(name: str) -> "PublicKey":
-    from identitylm import PublicKey
-    from identitylm.keys.contacts import MAX_KEY_BYTES
-
-    return PublicKey.from_text(files.decode(read_bytes(name, MAX_KEY_BYTES)))
-
-
-def inputs(names: Sequence[str], form: "Format | None") -> Iterator[Input]:
+def inputs(names: Sequence[str], form: Format | None) -> Iterator[Input]:
     return ((name, partial(read, name, form)) for name in names or [STDIN])
 
 
@@ -147,7 +136,8 @@ def _always(result: Result) -> Callable[[str, object], Result]:
 
 
 def _failure(error: IdentityLMError) -> Result:
-    result: Result = {"status": "error", "error": str(error), "hint": error.hint}
+    hint = error.hint_from(HINTS)
+    result: Result = {"status": "error", "error": str(error), "hint": hint, "code": error.code}
     if isinstance(error, NoRoomError):
         result |= {"status": "no-room", "missing_bits": error.missing_bits}
     return result

@@ -6,8 +6,8 @@ import click
 
 import identitylm
 from identitylm.cli import audience, batch, console
-from identitylm.mail.sources import Format, Loader
-from identitylm.text.display import one_line
+from identitylm.operations.opening import Format, Loader
+from identitylm.operations.output import one_line
 
 
 @click.command()

@@ -11,8 +11,9 @@ from typing import TextIO
 
 import click
 
-from identitylm import IdentityLMError, StorageError
-from identitylm.text.display import one_line, visible
+from identitylm import IdentityLMError, Note, StorageError
+from identitylm.cli.hints import HINTS
+from identitylm.operations.output import one_line, visible
 
 _STAGES = {
     "loading": "Loading the model",
@@ -69,8 +70,12 @@ def output_text(text: str, *, end_line: bool = True) -> None:
 def complain(error: IdentityLMError, subject: str = "", label: str = "error") -> None:
     where = f"{subject}: " if subject and subject not in str(error) else ""
     say(click.style(f"{label}: ", fg="red", bold=True) + one_line(f"{where}{error}"))
-    if error.hint:
-        say(f"hint: {one_line(error.hint)}")
+    if hint := error.hint_from(HINTS):
+        say(f"hint: {one_line(hint)}")
+
+
+def note(news: Note) -> None:
+    say(f"note: {one_line(news.worded(HINTS))}")
 
 
 def keyboard() -> TextIO | None:

@@ -6,8 +6,10 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from identitylm import InputError, Message, Signed, files
+from identitylm import InputError, Message, Signed
 from identitylm.cli import batch, console
+from identitylm.cli.hints import HINTS
+from identitylm.operations import output
 
 _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
@@ -15,7 +17,7 @@ _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 def check(draft: Message, target: Path | None, *, as_json: bool) -> None:
     """Refuse before the work of signing what could not be delivered after it."""
     if target:
-        files.refuse_existing(target)
+        output.refuse_existing(target)
     elif (
         not as_json
         and console.is_terminal(sys.stdout)
@@ -27,7 +29,7 @@ def check(draft: Message, target: Path | None, *, as_json: bool) -> None:
 def deliver(signed: Signed, target: Path | None, *, as_json: bool) -> batch.Result:
     data = signed.message.to_bytes()
     if target:
-        files.create(target, data)
+        output.create(target, data)
     elif not as_json:
         unended = console.is_terminal(sys.stdout) and not data.endswith(b"\n")
         console.output(data, end_line=unended)
@@ -37,7 +39,7 @@ def deliver(signed: Signed, target: Path | None, *, as_json: bool) -> batch.Resu
         "padding": signed.padding,
         "edits": [asdict(edit) for edit in signed.edits],
         "added": [edit.after.strip() for edit in signed.added],
-        "notes": signed.notes,
+        "notes": [note.worded(HINTS) for note in signed.notes],
         **({"output": str(target)} if target else _inline(signed.message)),
     }
 

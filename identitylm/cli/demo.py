@@ -10,7 +10,7 @@ import click
 import identitylm
 from identitylm import Home, Identity, Proposal, Status
 from identitylm.cli import batch, console, review
-from identitylm.text.display import one_line, visible
+from identitylm.operations.output import visible
 
 SAMPLE = Path(__file__).with_name("sample-mail.txt")
 
@@ -34,7 +34,7 @@ def demo(file: str) -> int:
         )
         signed = identitylm.sign(text, writer, to=reader.public, review=show, progress=progress)
     for note in signed.notes:
-        console.say(f"note: {one_line(note)}")
+        console.note(note)
     _heading("2. This is sent, with nothing attached:")
     console.output(visible(signed.text).strip())
     _heading("3. The reader checks it:")

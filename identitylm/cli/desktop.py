@@ -15,7 +15,7 @@ def desktop(file: Path | None, add_launcher: bool) -> int:
     if not add_launcher:
         return start(file)
     require_qt()
-    from identitylm.desktop.core import launcher
+    from identitylm.desktop import launcher
     from identitylm.desktop.ui.glyphs import icon_file
 
     click.echo(f"Added {launcher.install(icon_file)}", err=True)

@@ -3,28 +3,26 @@
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 import click
 
 from identitylm import DirectoryError, Home, IdentityLMError, InputError
 from identitylm.cli import batch, console, passphrases
-from identitylm.mail.sources import Format, Loader
-from identitylm.text.dates import date
-from identitylm.text.display import one_line
-
-if TYPE_CHECKING:
-    from identitylm.directory import Directory, Owner
-    from identitylm.directory.client.registering import Unregistered
-
-directory_option = click.option(
-    "--directory",
-    "url",
-    metavar="[URL]",
-    is_flag=False,
-    flag_value="",
-    help="A key directory. Without a URL, the one that you published to.",
+from identitylm.cli.batch import directory_option
+from identitylm.cli.hints import HINTS
+from identitylm.directory import (
+    Directory,
+    Owner,
+    Publication,
+    Unregistered,
+    confirm_key,
+    import_contact,
+    revoke_with_code,
 )
+from identitylm.operations import directories
+from identitylm.operations.opening import Format, Loader, read_key
+from identitylm.operations.output import date, one_line
+
 _since_option = click.option(
     "--since",
     type=click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"]),
@@ -39,32 +37,20 @@ _unregistered_option = click.option(
 )
 
 
-def open_directory(url: str | None) -> "Directory":
-    # Imported late here and below, because the HTTP client would slow every other command.
-    from identitylm.directory import Directory
-
-    directory = Directory(url)
-    directory.connection.on_wait = lambda seconds: console.say(
-        f"The directory is busy. Waiting {seconds} seconds..."
-    )
-    return directory
+def _open(url: str | None) -> Directory:
+    return passphrases.keychain().directory(url or None)
 
 
-def _owner(url: str | None) -> "Owner":
-    from identitylm.directory import Owner
-
-    directory = open_directory(url)
-    return Owner(directory, passphrases.unlock(directory.home))
+def _owner(url: str | None) -> Owner:
+    return passphrases.keychain().owner(url or None)
 
 
 def _seconds(since: datetime | None) -> float | None:
     return since.replace(tzinfo=UTC).timestamp() if since else None
 
 
-def _warn_of_unregistered(directory: "Directory", unregistered: "Unregistered | None") -> None:
-    """The key folder knows only of the texts that were signed in it, and since it kept count."""
-    history = directory.history(directory.home.public_key().address)
-    if unregistered or not history.keys or not history.settings.check_wording:
+def _warn_of_unregistered(directory: Directory, unregistered: Unregistered | None) -> None:
+    if unregistered or not directories.may_have_unregistered_texts(directory):
         return
     console.say("warning: texts that this key signed without registering will no longer pass. To")
     console.say("keep one, first run `identitylm sign --directory` on it, which changes no word.")
@@ -102,50 +88,49 @@ def publish(
     domain: bool,
     notice: str | None,
     wording: bool | None,
-    unregistered: "Unregistered | None",
+    unregistered: Unregistered | None,
 ) -> None:
     """Publish your key, so that anyone can check your mail. Later, change what goes with it."""
-    from identitylm.directory import Owner
-
     changes_settings = notice is not None or wording is not None
     begins = code is None and not (domain or changes_settings)
     if (vouch and not begins) or ((replaces or since) and not vouch):
         raise InputError(
             "--replaces and --since go with --revocation-code, and that with the first step alone"
         )
-    directory = open_directory(url)
-    owner = Owner(directory, passphrases.unlock(directory.home))
+    owner = _owner(url)
     if code is not None:
         _confirm(owner, code)
-    elif begins and owner.join():
-        console.say(f"Your key is in {directory.url} already, so there is nothing to do.")
     elif begins:
         lost = [key for key in replaces if key != "none"] if replaces else None
-        made = owner.begin(label, revocation_code=vouch, replaces=lost, since=_seconds(since))
-        if lost:
-            console.say(f"Revoked: {one_line(', '.join(lost))}.")
-        if made.replaced:
-            console.say(
-                f"Destroy the revocation code that begins with {made.replaced}: it is dead."
-            )
-        if made.code:
-            console.say("Print this revocation code, and keep it away from this computer. It is")
-            console.say("shown only now, and it saves your identity if a key is lost or stolen.")
-            console.output(made.code)
-            owner.acknowledge(made)
-        console.say("A mail is on its way. Run `identitylm publish --code CODE` with the code that")
-        console.say("ends the subject of the latest one.")
+        _begin(owner, directories.publish(owner, label, vouch or "", lost, _seconds(since)), lost)
     if domain:
         owner.prove_domain()
         console.say("Your domain is proved.")
     if changes_settings:
         if wording is False:
-            _warn_of_unregistered(directory, unregistered)
+            _warn_of_unregistered(_open(url), unregistered)
         owner.configure(notice=notice, check_wording=wording, unregistered=unregistered)
         console.say("Your settings are changed.")
 
 
-def _confirm(owner: "Owner", code: str) -> None:
+def _begin(owner: Owner, made: Publication | None, lost: list[str] | None) -> None:
+    if made is None:
+        console.say("Your key is in that directory already, so there is nothing to do.")
+        return
+    if lost:
+        console.say(f"Revoked: {one_line(', '.join(lost))}.")
+    if made.replaced:
+        console.say(f"Destroy the revocation code that begins with {made.replaced}: it is dead.")
+    if made.code:
+        console.say("Print this revocation code, and keep it away from this computer. It is")
+        console.say("shown only now, and it saves your identity if a key is lost or stolen.")
+        console.output(made.code)
+        owner.acknowledge(made)
+    console.say("A mail is on its way. Run `identitylm publish --code CODE` with the code that")
+    console.say("ends the subject of the latest one.")
+
+
+def _confirm(owner: Owner, code: str) -> None:
     if until := owner.confirm(code):
         console.say(f"This address has had keys before, so yours waits until {date(until)}.")
     else:
@@ -160,7 +145,7 @@ def _confirm(owner: "Owner", code: str) -> None:
 @directory_option
 def add_key(file: str, label: str, url: str | None) -> None:
     """Add a device's or colleague's exported key to your identity."""
-    key = batch.read_key(file)
+    key = read_key(batch.source(file))
     _owner(url).add(key, label)
     console.say(f"Added {key.fingerprint}")
 
@@ -168,25 +153,25 @@ def add_key(file: str, label: str, url: str | None) -> None:
 @click.command()
 @_unregistered_option
 @directory_option
-def rotate(unregistered: "Unregistered | None", url: str | None) -> None:
+def rotate(unregistered: Unregistered | None, url: str | None) -> None:
     """Hand over to a new key."""
-    from identitylm.directory import Owner
-
-    directory, passphrase = open_directory(url), passphrases.get()
-    owner = Owner(directory, directory.home.unlock(passphrase))
-    _warn_of_unregistered(directory, unregistered)
-    new = owner.rotate(passphrase, unregistered=unregistered)
-    console.say(f"Your new key has the fingerprint {new.public.fingerprint}")
-    console.say("Make a new backup. Contacts get the key with `identitylm refresh`.")
+    keys, passphrase = passphrases.keychain(), passphrases.get()
+    directory = directories.home_of_key(keys) if url is None else keys.directory(url or None)
+    if directory:
+        _warn_of_unregistered(directory, unregistered)
+    new = directories.rotate(keys, directory, passphrase, unregistered)
+    console.say(f"Your new key has the fingerprint {new.fingerprint}")
+    how = "with `identitylm refresh`" if directory else "from your `identitylm export`"
+    console.say(f"Make a new backup. Contacts get the key {how}.")
 
 
 @click.command()
 @_unregistered_option
 @directory_option
-def retire(unregistered: "Unregistered | None", url: str | None) -> None:
+def retire(unregistered: Unregistered | None, url: str | None) -> None:
     """Stop using this key. Its registered texts stay valid."""
     owner = _owner(url)
-    _warn_of_unregistered(open_directory(url), unregistered)
+    _warn_of_unregistered(_open(url), unregistered)
     owner.retire(unregistered=unregistered)
     console.say("Your key is retired.")
 
@@ -213,10 +198,7 @@ def revoke(
 ) -> None:
     """Revoke this key, or remove another. With --code, revoke all, or those named, and undo what
     they added and withdrew."""
-    from identitylm.directory import revoke_with_code
-    from identitylm.directory.client.recovering import listing
-
-    directory, start = open_directory(url), _seconds(since)
+    directory, start = _open(url), _seconds(since)
     if not code and (email or own_key is not None):
         raise InputError("--email, --all and --spare-this-key go with --code")
     if keys and own_key is not None:
@@ -226,9 +208,7 @@ def revoke(
     address = email or directory.home.public_key().address
     if code:
         revoke_with_code(directory, address, code, keys=keys, since=start, own_key=own_key)
-        console.say("Revoked. For a new key, run `keygen` in a new key folder, and then `publish`")
-        console.say("with --revocation-code. A key that a thief removed for good needs that too.")
-        console.say("Then repeat your own settings and withdrawals from the time of the theft on.")
+        console.say("Revoked. Repeat your own settings and withdrawals from the theft on.")
     else:
         owner = _owner(url)
         for key in keys or [None]:
@@ -243,9 +223,11 @@ def revoke(
         console.say(f"Texts that were registered in the last week {fate}. If a thief has had")
         console.say("longer, run `identitylm revoke --code CODE --since DATE`.")
     with suppress(DirectoryError):
-        now, history = time.time(), directory.history(address)
-        if active := [record for record in history.keys.values() if record.state(now) == "active"]:
-            console.say(f"These keys still sign as you: {one_line(listing(active))}.")
+        if active := directories.active_keys(directory, address):
+            console.say(f"These keys still sign as you: {one_line(active)}.")
+        else:
+            console.say("No key signs as you now. For a new one, run `keygen` in a new key folder,")
+            console.say("and then `publish` with --revocation-code.")
 
 
 @click.command()
@@ -279,8 +261,8 @@ def withdraw(
     """Take back texts that you signed for a directory."""
 
     def prepare() -> batch.Job:
-        directory = open_directory(url)
-        identity = passphrases.unlock(directory.home)
+        keys = passphrases.keychain()
+        directory, identity = keys.directory(url or None), keys.identity()
 
         def job(name: str, load: Loader) -> batch.Result:
             directory.withdraw(identity, load(), context=context)
@@ -299,7 +281,7 @@ def withdraw(
 @directory_option
 def lookup(name: str, accept: bool, import_: bool, url: str | None) -> None:
     """Show an identity's keys, checked against the directory's log."""
-    directory = open_directory(url)
+    directory = _open(url)
     history, now = directory.look_up(name, accept=accept), time.time()
     console.output(history.address + " (domain proved)" * bool(history.domain_proved))
     if history.settings.notice:
@@ -314,8 +296,6 @@ def lookup(name: str, accept: bool, import_: bool, url: str | None) -> None:
         )
         console.output(f"    {record.key.fingerprint}")
     if import_:
-        from identitylm.directory import import_contact
-
         console.say(f"Imported {import_contact(directory, history, accept=accept).fingerprint}")
 
 
@@ -326,8 +306,6 @@ def lookup(name: str, accept: bool, import_: bool, url: str | None) -> None:
 def confirm(address: str, fingerprint: tuple[str, ...], url: str | None) -> None:
     """Type the FINGERPRINT that its owner reads to you, in person or by phone. Their mail then
     gets no caution for a key on mailbox proof, or for an address that looks like another."""
-    from identitylm.directory import confirm_key
-
     key = confirm_key(Home(), address, " ".join(fingerprint), url)
     console.say(f"That is the key of {key.address}, and you have confirmed it.")
 
@@ -337,20 +315,15 @@ def confirm(address: str, fingerprint: tuple[str, ...], url: str | None) -> None
 @directory_option
 def refresh(forget: bool, url: str | None) -> int:
     """Bring revocations and new keys to your contacts."""
-    from identitylm.directory import refresh
-
-    directory = open_directory(url)
+    keys, urgent = passphrases.keychain(), False
+    directory = keys.directory(url or None)
     if forget:
         directory.forget()
-    directory.connection.keys(fresh=True)
-    news = list(refresh(directory))
-    for _, line in news:
-        console.output(one_line(line))
-    if directory.has_queued():
-        sent = directory.send_queued(passphrases.unlock(directory.home))
-        console.say(f"Registered {sent} that had waited.")
+    for needs_action, news in directories.refresh(keys, directory):
+        console.output(one_line(news.worded(HINTS)))
+        urgent |= needs_action
     console.say("Contacts are up to date.")
-    return int(any(urgent for urgent, _ in news))
+    return int(urgent)
 
 
 COMMANDS = [

@@ -1,12 +1,14 @@
 """The commands for one's own key and for contacts."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
-from identitylm import Home, PublicKey, files
+from identitylm import Home, PublicKey
 from identitylm.cli import batch, console, passphrases
-from identitylm.keys.names import parse_address, parse_name
+from identitylm.operations import output
+from identitylm.operations.opening import read_key
 
 
 def _describe(key: PublicKey) -> str:
@@ -19,12 +21,12 @@ def _describe(key: PublicKey) -> str:
 @click.option("--name", default="", help="Your name.")
 def keygen(email: str, name: str) -> None:
     """Make your key."""
-    home = Home()
-    address, name = parse_address(email), parse_name(name)
-    home.require_no_key()
-    passphrase = passphrases.get("New passphrase", twice=True)
-    identity = home.create(address, name, passphrase=passphrase, remember=passphrases.is_typed())
-    console.say(f"Made a key in {home.folder} for {_describe(identity.public)}")
+    keys, passphrase = (
+        passphrases.keychain(),
+        partial(passphrases.get, "New passphrase", twice=True),
+    )
+    identity = keys.create(email, name, passphrase, remember=passphrases.is_typed())
+    console.say(f"Made a key in {keys.home.folder} for {_describe(identity.public)}")
     console.say("Next: give contacts the output of `identitylm export`, and make a `backup`.")
 
 
@@ -38,8 +40,9 @@ def export() -> None:
 @click.argument("file")
 def import_(file: str) -> None:
     """Add a contact's public key from FILE (- for standard input)."""
-    key = batch.read_key(file)
-    Home().contacts.add(key)
+    if not passphrases.keychain().add_contact(key := read_key(batch.source(file))):
+        console.say("That is your own key, so there is nothing to import.")
+        return
     console.say(f"Imported {_describe(key)}")
     console.say("Anyone can make a key for any address. Compare this fingerprint with its owner,")
     console.say("in person or by phone: `identitylm contacts` shows them their own.")
@@ -52,7 +55,7 @@ def contacts(remove: str | None) -> None:
     home = Home()
     if remove is not None:
         home.contacts.remove(remove)
-        console.say(f"Removed {parse_address(remove)}")
+        console.say(f"Removed {output.one_line(remove)}")
         return
     if home.has_key():
         console.output(f"you: {_describe(home.public_key())}")
@@ -66,7 +69,7 @@ def backup(file: Path) -> None:
     """Write your key, contacts and journal to a new, encrypted FILE."""
     home = Home()
     address = home.public_key().address
-    files.refuse_existing(file)
+    output.refuse_existing(file)
     # Never from the keyring: a backup is of no use to someone who has forgotten the passphrase.
     home.backup(file, passphrases.get(f"Passphrase for {address}"))
     console.say("Wrote the backup. It opens with your present passphrase, also after a change.")

@@ -6,6 +6,7 @@ import click
 
 from identitylm import Home, Identity, PassphraseError
 from identitylm.cli import console
+from identitylm.operations.keychain import Keychain
 
 VARIABLE = "IDENTITYLM_PASSPHRASE"
 _TRIES = 3
@@ -31,16 +32,15 @@ def get(prompt: str = "Passphrase", variable: str = VARIABLE, *, twice: bool = F
     return typed
 
 
-def unlock_without_asking(home: Home) -> Identity:
-    return home.unlock(os.environ.get(VARIABLE))
+def keychain() -> Keychain:
+    def wait(seconds: int) -> None:
+        console.say(f"The directory is busy. Waiting {seconds} seconds...")
+
+    ask = _unlock_by_typing if is_typed() and console.has_keyboard() else None
+    return Keychain(Home(), os.environ.get(VARIABLE), ask, wait)
 
 
-def unlock(home: Home) -> Identity:
-    try:
-        return unlock_without_asking(home)
-    except PassphraseError:
-        if not is_typed() or not console.has_keyboard():
-            raise
+def _unlock_by_typing(home: Home) -> Identity:
     prompt = f"Passphrase for {home.public_key().address}"
     for _ in range(_TRIES - 1):
         try:

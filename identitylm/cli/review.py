@@ -6,7 +6,7 @@ import click
 
 from identitylm import Edit, IdentityLMError, InputError, Proposal
 from identitylm.cli import console
-from identitylm.text.display import one_line, visible
+from identitylm.operations.output import one_line, visible
 
 _CONTEXT = 30
 _LONGEST_UNCHANGED = 600

@@ -6,19 +6,17 @@ from typing import get_args
 import click
 
 import identitylm
-from identitylm import Home, InputError, Signed
+from identitylm import InputError, Pad, Signed
 from identitylm.cli import audience, batch, console, delivery, passphrases, review
-from identitylm.cli.directory import directory_option, open_directory
-from identitylm.mail.sources import Format, Loader
-from identitylm.schemes.addressed import LEVELS
-from identitylm.signing.job import Pad
-from identitylm.text.display import one_line
+from identitylm.operations.choices import LEVELS
+from identitylm.operations.opening import Format, Loader
+from identitylm.operations.output import one_line
 
 
 @click.command(short_help="Sign texts, HTML or .eml drafts.")
 @batch.files_argument
 @click.option("--to", metavar="ADDR", help="The one person who can check it.")
-@directory_option
+@batch.directory_option
 @click.option("--no-register", is_flag=True, help="With --directory: tell it nothing of this text.")
 @audience.public_option
 @audience.suite_option
@@ -82,8 +80,8 @@ def sign(
             )
         reviewed = not yes and console.has_keyboard()
         rewrites = reviewed if paraphrase is None else paraphrase
-        identity = passphrases.unlock(Home())
-        directory = open_directory(url) if url is not None else None
+        keys = passphrases.keychain()
+        identity, directory = keys.identity(), None if url is None else keys.directory(url or None)
         recipient = anyone or directory or identity.key_for(to or "")
         readers = f"anyone through {directory.url}" if directory else to or "anyone"
         register = False if no_register else True if directory else None
@@ -103,7 +101,9 @@ def sign(
             if register:
                 result["registered"] = signed.registered
             for note in signed.notes:
-                console.say(f"note: {one_line(note)}")
+                console.note(note)
+            if paraphrase and pad == "auto" and signed.padding == "code":
+                console.say("note: Rewrites could not make enough room in this text.")
             console.say(f"{one_line(name)}: signed for {one_line(readers)}, {_summary(signed)}.")
             if signed.unconfirmed:
                 result["status"] = "unconfirmed"

@@ -1,32 +1,17 @@
 """The `verify` command."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from identitylm import (
-    Home,
-    Identity,
-    IdentityLMError,
-    InputError,
-    Message,
-    PassphraseError,
-    Verdict,
-    Verifier,
-    read_mailbox,
-)
+from identitylm import Report, explain
 from identitylm.cli import batch, console, passphrases
-from identitylm.cli.directory import directory_option, open_directory
-from identitylm.keys.names import parse_address
-from identitylm.mail import sources
-from identitylm.mail.sources import Format, Loader
-from identitylm.schemes.addressed import DEFAULT_LEVEL, LEVELS
-from identitylm.text.display import one_line
-from identitylm.verifying import report as explaining
-from identitylm.verifying.verdicts import CONFIRMABLE
+from identitylm.cli.hints import HINTS
+from identitylm.operations import checking, opening
+from identitylm.operations.choices import DEFAULT_LEVEL, LEVELS
+from identitylm.operations.opening import Format, Loader
+from identitylm.operations.output import one_line
 
 
 @click.command(short_help="Check who wrote texts, mails or whole mailboxes.")
@@ -38,7 +23,7 @@ from identitylm.verifying.verdicts import CONFIRMABLE
     help="Who should have written it. For an .eml the default is its From address.",
 )
 @click.option("--key", metavar="FILE", help="Their public key, in place of a contact's.")
-@directory_option
+@batch.directory_option
 @batch.context_option
 @click.option(
     "--cover", multiple=True, metavar="FILE", help="A saved attachment to check. Can be repeated."
@@ -68,33 +53,21 @@ def verify(
     """Check who wrote each FILE (text, HTML, .eml, mbox or Maildir), or standard input."""
 
     def prepare() -> batch.Job:
-        check: Callable[..., Verdict]
-        signer = batch.read_key(key) if key else None
-        if signer and (url is not None or (sender and parse_address(sender) != signer.address)):
-            raise InputError(
-                f"--key names the signer already, as {signer.address}",
-                "leave out --from and --directory",
-            )
-        if url is None:
-            home = Home()
-            verifier = Verifier(
-                _reader(home), context=context, level=bits, cover=cover, unlock=partial(_ask, home)
-            )
-            check = partial(verifier.verify, signer=signer or sender)
-        elif bits > (directory := open_directory(url)).level:
-            raise InputError(f"a directory checks {directory.level} bits", "leave out --bits")
-        else:
-            check = partial(directory.verifier(context=context, cover=cover).verify, signer=sender)
+        keys, given = passphrases.keychain(), opening.read_key(batch.source(key)) if key else None
+        directory = None if url is None else keys.directory(url or None)
+        check = checking.checker(
+            keys, directory, sender, given, context=context, level=bits, cover=cover
+        )
 
         def job(name: str, load: Loader) -> batch.Result:
             verdict = check(load())
             if as_json:
-                return explaining.as_json(verdict)
+                return checking.as_json(verdict)
             if len(names) > 1 or name not in (*names, batch.STDIN):
-                console.output(f"{one_line(name)}: {explaining.explain(verdict, brief=True)}")
+                console.output(f"{one_line(name)}: {explain(verdict, brief=True, hints=HINTS)}")
             else:
-                console.output(explaining.explain(verdict, full=full))
-            if verdict.signer and any(f.reason in CONFIRMABLE for f in verdict.findings):
+                console.output(explain(verdict, full=full, hints=HINTS))
+            if Report(verdict).may_confirm:
                 where = "" if url is None else f" --directory {url}".rstrip()
                 console.say(
                     "hint: once they have read their fingerprint to you, not by mail, run "
@@ -107,34 +80,7 @@ def verify(
     return batch.run(_messages(names, form), prepare, as_json=as_json)
 
 
-def _reader(home: Home) -> Identity | Home:
-    if home.has_key():
-        with suppress(PassphraseError):
-            return passphrases.unlock_without_asking(home)
-    return home
-
-
-def _ask(home: Home) -> Identity:
-    try:
-        return passphrases.unlock(home)
-    except PassphraseError as error:
-        raise PassphraseError(f"no public signature matched, and {error}", error.hint) from error
-
-
 def _messages(names: tuple[str, ...], form: Format | None) -> Iterator[batch.Input]:
     for name, load in batch.inputs(names, form):
-        path = Path(name)
-        try:
-            if name == batch.STDIN or (form or sources.file_format(path)) != "mbox":
-                yield name, load
-                continue
-            yield from ((f"{name}#{key}", load_one) for key, load_one in read_mailbox(path))
-        except IdentityLMError as error:
-            yield name, _failing(error)
-
-
-def _failing(error: IdentityLMError) -> Loader:
-    def load() -> Message:
-        raise error
-
-    return load
+        found = [("", load)] if name == batch.STDIN else opening.messages(Path(name), form)
+        yield from ((f"{name}#{place}" if place else name, each) for place, each in found)

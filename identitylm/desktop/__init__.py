@@ -1,9 +1,9 @@
-"""The desktop client. `core` has no Qt, `ui` has the parts, and `screens` puts them together."""
+"""The desktop client. `ui` has the parts, and `screens` puts them together."""
 
 import gc
 from pathlib import Path
 
-from identitylm.errors import IdentityLMError
+from identitylm import IdentityLMError
 
 
 def start(message: Path | None = None) -> int:

@@ -1,8 +1,8 @@
 import sys
 from pathlib import Path
 
+from identitylm import IdentityLMError
 from identitylm.desktop import start
-from identitylm.errors import IdentityLMError
 
 try:
     sys.exit(start(*map(Path, sys.argv[1:2])))

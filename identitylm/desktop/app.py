@@ -8,10 +8,11 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile
 from PySide6.QtWidgets import QApplication
 
-from identitylm.desktop.core.problems import Problem, as_problem
-from identitylm.desktop.core.store import Store
+from identitylm import IdentityLMError
+from identitylm.desktop.problems import Problem, as_problem
 from identitylm.desktop.window import Window
-from identitylm.keys.folder import key_folder
+from identitylm.operations import key_folder
+from identitylm.operations.letters.store import Store
 
 
 def application() -> QApplication:
@@ -40,8 +41,8 @@ def main(message: Path | None = None) -> int:
         store.make_folder()
         if not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:
             raise Problem("IdentityLM is open already.", "Look for its window behind the others.")
-    except Problem as problem:
-        return _refuse(problem)
+    except IdentityLMError as error:
+        return _refuse(as_problem(error))
     window = Window(store.folder.parent)
     sys.excepthook = lambda kind, error, trace: window.complain(as_problem(error))
     signal.signal(signal.SIGINT, signal.SIG_DFL)

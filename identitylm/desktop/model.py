@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from identitylm.desktop.core.problems import Problem
+from identitylm import Progress
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.ui.jobs import Latest
-from identitylm.progress import Progress
 
 UNKNOWN, NOT_INSTALLED, MISSING, DOWNLOADING, READY = range(5)
 
@@ -46,7 +46,7 @@ class Model(QObject):
 
 
 def _state_on_disk() -> int:
-    from identitylm.desktop.core import download
+    from identitylm.operations import download
 
     if not download.is_installed():
         return NOT_INSTALLED
@@ -54,8 +54,8 @@ def _state_on_disk() -> int:
 
 
 def _fetch(progress: Progress) -> int:
-    from identitylm.desktop.core.download import Downloader, wanted_models
-    from identitylm.desktop.core.worker import Worker
+    from identitylm.operations.download import Downloader, wanted_models
+    from identitylm.operations.worker import Worker
 
     worker = Worker(Downloader)
     try:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from identitylm.desktop.core.problems import Problem, as_problem
-from identitylm.desktop.core.store import Letter, Settings, Store
+from identitylm import IdentityLMError
 from identitylm.desktop.model import Model
+from identitylm.desktop.problems import Problem, as_problem
 from identitylm.desktop.ui.jobs import Latest
-from identitylm.errors import IdentityLMError
-from identitylm.keys.folder import SECRET_FILE
+from identitylm.operations import SECRET_FILE
+from identitylm.operations.letters.store import Letter, Settings, Store
 
 if TYPE_CHECKING:
-    from identitylm.desktop.core.history import History
-    from identitylm.desktop.core.keychain import Keychain, Overview
-    from identitylm.desktop.core.smtp import Passwords
+    from identitylm.operations.keychain import Keychain, Overview
+    from identitylm.operations.letters.history import Archive
+    from identitylm.operations.letters.smtp import Passwords
 
 T = TypeVar("T")
 
@@ -33,6 +33,13 @@ class Session(QObject):
     advance = Signal(str)
     """Like `go`, but leaves a user who has turned to another part of the window in peace."""
     restyle = Signal()
+    locked = Signal(object, object)
+    """A panel's work needs the passphrase, and this runs it again."""
+    # With these a later step reaches the page that it came from, and need not import it.
+    review_failed = Signal(Problem)
+    draft_sent = Signal(object)
+    check_anew = Signal(object)
+    """With nothing, what was dropped, or a function that reads the message."""
 
     def __init__(self, folder: Path, parent: QObject, pages: Callable[[str], object]) -> None:
         super().__init__(parent)
@@ -69,25 +76,26 @@ class Session(QObject):
 
     @property
     def keys(self) -> "Keychain":
-        from identitylm.desktop.core.keychain import Keychain
+        from identitylm import Home
+        from identitylm.operations.keychain import Keychain
 
         with self._making:
-            self._keys = self._keys or Keychain(self.folder)
+            self._keys = self._keys or Keychain(Home(self.folder))
         return self._keys
 
     @property
     def passwords(self) -> "Passwords":
-        from identitylm.desktop.core.smtp import Passwords
+        from identitylm.operations.letters.smtp import Passwords
 
         with self._making:
             self._passwords = self._passwords or Passwords()
         return self._passwords
 
     @property
-    def history(self) -> "History":
-        from identitylm.desktop.core.history import History
+    def history(self) -> "Archive":
+        from identitylm.operations.letters.history import Archive
 
-        return History(self.store.folder)
+        return Archive(self.store.folder)
 
     def page(self, kind: type[T]) -> T:
         page = self._pages(kind.__name__.removesuffix("Page").lower())

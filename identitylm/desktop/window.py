@@ -8,13 +8,14 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent
 from PySide6.QtWidgets import QLabel, QMainWindow, QStackedWidget
 
-from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.problems import Problem, as_problem
 from identitylm.desktop.screens.download import DownloadStatus
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui import glyphs, theme
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import (
     STRETCH,
+    Action,
     Button,
     Label,
     box,
@@ -63,6 +64,7 @@ class Window(QMainWindow):
         session.go.connect(self.show_page)
         session.advance.connect(self._advance)
         session.troubled.connect(self.complain)
+        session.locked.connect(self._unlock)
         session.restyle.connect(self._restyle)
         session.changed.connect(self._follow_key)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
@@ -90,7 +92,7 @@ class Window(QMainWindow):
             link.setChecked(other == section)
         self.current.enter()
         while self.session.store.problems:
-            self.complain(self.session.store.problems.pop())
+            self.complain(as_problem(self.session.store.problems.pop()))
 
     def check_file(self, path: Path) -> None:
         from identitylm.desktop.screens.check import CheckPage
@@ -148,6 +150,11 @@ class Window(QMainWindow):
 
         if self.session.has_key and not self.session.page(WelcomePage).under_way:
             self._advance("write")
+
+    def _unlock(self, over: Panel, then: Action) -> None:
+        from identitylm.desktop.screens.passphrases import unlock
+
+        unlock(over, then)
 
     def _restyle(self) -> None:
         theme.apply(self, self.session.settings.theme)

@@ -2,16 +2,21 @@
 
 from identitylm.directory.client.contacts import confirm_key, import_contact, refresh
 from identitylm.directory.client.directory import Directory
-from identitylm.directory.client.owner import Owner
+from identitylm.directory.client.owner import Owner, Publication
 from identitylm.directory.client.recovering import revoke_with_code
+from identitylm.directory.client.registering import Unregistered
 from identitylm.directory.client.verifying import DirectoryVerifier
 from identitylm.directory.protocol.history import History
+from identitylm.directory.protocol.key_record import KeyRecord
 
 __all__ = [
     "Directory",
     "DirectoryVerifier",
     "History",
+    "KeyRecord",
     "Owner",
+    "Publication",
+    "Unregistered",
     "confirm_key",
     "import_contact",
     "refresh",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from identitylm import files
-from identitylm.errors import DamagedKeyError, InputError, StorageError, UnknownKeyError
+from identitylm.errors import Code, DamagedKeyError, InputError, StorageError, UnknownKeyError
 from identitylm.keys import armor
 from identitylm.keys.bundle import KIND, PublicKey
 from identitylm.keys.names import parse_address
@@ -38,7 +38,8 @@ class Contacts:
             return key
         raise UnknownKeyError(
             f"there is no key for {parse_address(address)}",
-            "ask them for the output of `identitylm export`, and run `identitylm import` on it",
+            "ask them for their public key, and import it",
+            Code.NO_CONTACT,
         )
 
     def add(self, key: PublicKey) -> None:
@@ -55,8 +56,10 @@ class Contacts:
         else:
             raise InputError(
                 f"you have another key for {key.address}, with fingerprint {known.fingerprint}",
-                "ask them, not by mail, whether their key has changed; if it has, run "
-                f"`identitylm contacts --remove {key.address}` and import again",
+                "ask them, not by mail, whether their key has changed; if it has, remove "
+                "the contact and import the key again",
+                Code.OTHER_KEY,
+                address=key.address,
             )
 
     def remove(self, address: str) -> None:

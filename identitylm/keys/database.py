@@ -36,5 +36,5 @@ def connect(path: Path, schema: str, what: str) -> Iterator[sqlite3.Connection]:
     except sqlite3.DatabaseError as error:
         raise DamagedKeyError(
             f"the {what} {path} is damaged: {error}",
-            "move it away, then run `identitylm restore` with your latest backup",
+            "move it away, then restore your latest backup",
         ) from error

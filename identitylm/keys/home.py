@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from identitylm import files
-from identitylm.errors import DamagedKeyError, InputError, PassphraseError, StorageError
+from identitylm.errors import Code, DamagedKeyError, InputError, PassphraseError, StorageError
 from identitylm.keys import armor, locking, system_keyring
 from identitylm.keys.bundle import PublicKey, SecretKey
 from identitylm.keys.contacts import MAX_KEY_BYTES, Contacts
@@ -76,7 +76,8 @@ class Home:
         if self.has_key():
             raise InputError(
                 f"{self.folder} holds a key already, and a key is never overwritten",
-                "set IDENTITYLM_HOME to another folder for a second key",
+                "use another key folder for a second key",
+                Code.KEY_EXISTS,
             )
 
     def create(
@@ -115,7 +116,8 @@ class Home:
         else:
             raise PassphraseError(
                 f"the key of {sealed.owner.address} needs its passphrase",
-                "run this on a terminal, or set IDENTITYLM_PASSPHRASE",
+                "give the passphrase",
+                Code.LOCKED,
             )
         keys = _owned_keys(sealed, sealed.open(file_key))
         if remember:
@@ -230,7 +232,8 @@ class Home:
         if not self.has_key():
             raise InputError(
                 f"you have no key yet in {self.folder}",
-                "make one with `identitylm keygen --email ADDRESS`",
+                "make one, or restore a backup",
+                Code.NO_OWN_KEY,
             )
         try:
             text = files.decode(files.read(self._secret_file, MAX_KEY_BYTES))
@@ -238,8 +241,7 @@ class Home:
         except (DamagedKeyError, InputError) as error:
             raise DamagedKeyError(
                 f"{self._secret_file}: {error}",
-                "if a later release wrote it, upgrade; if not, move it away and run "
-                "`identitylm restore` with a backup",
+                "if a later release wrote it, upgrade; if not, move it away and restore a backup",
             ) from error
 
 

@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
-from identitylm.errors import PassphraseError
+from identitylm.errors import Code, PassphraseError
 from identitylm.keys import armor
 from identitylm.keys.bundle import PublicKey
 from identitylm.text.framing import frame, unframe
@@ -63,6 +63,7 @@ class Sealed:
             raise PassphraseError(
                 f"wrong passphrase for the {self.kind} of {self.owner.address}",
                 "try again; a lost passphrase cannot be recovered",
+                Code.WRONG_PASSPHRASE,
             ) from None
         with armor.reporting_damage(self.kind):
             return unframe(content)

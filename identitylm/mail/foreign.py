@@ -8,11 +8,10 @@ import json
 import re
 from dataclasses import dataclass
 
-from identitylm.errors import InputError
+from identitylm.errors import Code, InputError
 
 _COPY = "open it in its own program, and copy the text into a plain text file"
 _SAVE_MAIL = "save the mail as an .eml file, or copy its text into a plain text file"
-_AS_TEXT = f"{_COPY}, or add --format text if the reader sees this very source"
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ _DOCUMENTS = (
         "save it in the UTF-8 encoding",
     ),
 )
-_JSON = _Kind("JSON data", ".json .jsonl .ipynb", None, _AS_TEXT)
+_JSON = _Kind("JSON data", ".json .jsonl .ipynb")
 _SOURCES = (
     _Kind(
         "XML, SVG or HTML markup",
@@ -62,16 +61,14 @@ _SOURCES = (
         re.compile(
             rb"(?is)\A<(?:\?xml|!doctype|!--|([a-z][\w:.-]*+)(?:\s[^<>]*+)?(?:/>|>.*</\1>))"
         ),
-        f"{_AS_TEXT}, or --format html for a web page",
     ),
     _Kind(
         "an iCalendar or vCard file",
         ".ics .vcs .vcf",
         re.compile(rb"(?i)BEGIN:V(?:CALENDAR|CARD)"),
-        _AS_TEXT,
     ),
-    _Kind("LaTeX source", ".tex", re.compile(rb"\A(?:%.*+\s++)*+\\documentclass"), _AS_TEXT),
-    _Kind("a table or a settings file", ".csv .tsv .yaml .yml .toml", None, _AS_TEXT),
+    _Kind("LaTeX source", ".tex", re.compile(rb"\A(?:%.*+\s++)*+\\documentclass")),
+    _Kind("a table or a settings file", ".csv .tsv .yaml .yml .toml"),
     _JSON,
 )
 
@@ -110,4 +107,5 @@ def _bare(data: bytes) -> bytes:
 
 
 def _refusal(kind: _Kind) -> InputError:
-    return InputError(f"this is {kind.name}, which cannot be signed or checked as it is", kind.hint)
+    cause = f"this is {kind.name}, which cannot be signed or checked as it is"
+    return InputError(cause, kind.hint, Code.SOURCE_FORMAT if kind in _SOURCES else Code.OTHER)

@@ -10,7 +10,7 @@ from typing import cast
 
 import webencodings
 
-from identitylm.errors import InputError
+from identitylm.errors import Code, InputError
 from identitylm.mail import limits
 from identitylm.mail.charsets import declared_in_html, named
 
@@ -88,7 +88,9 @@ def parse(data: bytes) -> Part:
     root = parser.close()
     if not root.keys():
         raise InputError(
-            "this is not a mail file: it starts with no header", "for plain text, use --format text"
+            "this is not a mail file: it starts with no header",
+            "if it is plain text, give it as text",
+            Code.NOT_A_MAIL,
         )
     _check_boundaries(root, ())
     return root

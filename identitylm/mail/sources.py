@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from identitylm import files
-from identitylm.errors import InputError
+from identitylm.errors import Code, InputError
 from identitylm.mail import emlx, foreign, limits
 from identitylm.mail.message import Form, Message, html_encoding
 
@@ -45,8 +45,9 @@ def pasted_format(data: bytes) -> Format:
     if (apparent := apparent_format(data)) != "text":
         raise InputError(
             f"this was given as plain text, but looks like {apparent}",
-            f"add --format {apparent} if it is a saved file, "
-            "or --format text if it is what you see",
+            "say whether it is a saved file, or the very text that you see",
+            Code.LOOKS_LIKE_MARKUP,
+            form=apparent,
         )
     return "text"
 
@@ -72,7 +73,9 @@ def read(data: bytes, form: Format, *, stated: bool = True) -> Message:
     foreign.refuse_document(data)
     if form == "mbox":
         raise InputError(
-            "this is a mailbox, where one message is needed", "give it as a file to verify"
+            "this is a mailbox, where one message is needed",
+            "save the one message as an .eml file",
+            Code.MAILBOX,
         )
     if form == "eml" and (inside := emlx.mail_in(data)) is not None:
         return replace(Message.from_eml(inside), in_emlx=True)

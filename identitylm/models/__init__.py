@@ -7,7 +7,7 @@ from logging import ERROR
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from identitylm.errors import ModelError
+from identitylm.errors import Code, ModelError
 from identitylm.models import hub
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ def needing_extra(job: str, extra: str = "sign") -> Iterator[None]:
     except ImportError as error:
         raise ModelError(
             f"{job} needs the `{extra}` extra, and {error.name or error} is not installed",
-            f'run `pip install ".[{extra}]"` in the project\'s folder',
+            "install IdentityLM again with that extra",
+            Code.EXTRA_MISSING,
+            extra=extra,
         ) from error
 
 

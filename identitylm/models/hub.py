@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from identitylm.errors import ModelError
+from identitylm.errors import Code, ModelError
 
 
 @dataclass(frozen=True)
@@ -189,4 +189,5 @@ def _naming_the_cause(model: str) -> Iterator[None]:
         raise ModelError(
             f"cannot download the model {model}: {cause.rstrip('.')}",
             f"{hint}, or name a folder with a copy",
+            Code.DOWNLOAD_FAILED,
         ) from error

@@ -61,6 +61,11 @@ def code(suite: Suite, key: SecretKey, context: str, text: str) -> list[str]:
     return groups(suite, suite.sign(key, signed))
 
 
+def find(text: str, keys: Sequence[PublicKey], context: str) -> Found | None:
+    found = find_exact(text, keys, context)
+    return found or (find_canonical(text, keys, context, {}) if is_long_enough(text) else None)
+
+
 def find_exact(text: str, keys: Iterable[PublicKey], context: str) -> Found | None:
     # Most texts end in no code, which their last character shows.
     if standard.normal_form(text.rstrip(standard.SPACES + standard.INVISIBLE)[-1:]) not in ALPHABET:

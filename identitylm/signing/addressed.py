@@ -113,9 +113,7 @@ class AddressedSigner:
         except ModelError as error:
             if job.pad == "none":
                 raise
-            job.notes.append(
-                f"No rewrites were tried, because {error}. To change that, {error.hint}."
-            )
+            job.notes.append(error.as_note(f"No rewrites were tried, because {error}."))
             job.paraphrase, self._rewriter_error = False, error
         return len(self._room.options) > before
 
@@ -127,6 +125,4 @@ class AddressedSigner:
         held = self._layout(options).usable_bits(self.level)
         # At exactly the level's bits one search in three fails, so some are always missing.
         missing = max(math.ceil(self.level - held), 1)
-        more = ["use a lower --bits"] if self.level > addressed.DEFAULT_LEVEL else []
-        more += [] if self._job.paraphrase else ["add --paraphrase"]
-        return self._job.no_room(held, self.level, missing, 7 * missing, more)
+        return self._job.no_room(held, self.level, missing, 7 * missing)

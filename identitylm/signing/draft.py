@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, get_args
 
-from identitylm.errors import ConflictError, IdentityLMError, InputError
+from identitylm.errors import Code, ConflictError, IdentityLMError, InputError, Note
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
 from identitylm.mail.message import Message
@@ -24,17 +24,14 @@ from identitylm.signing.wording.protect import find_phrase
 from identitylm.signing.wording.room import Room
 from identitylm.signing.wording.swaps import Swaps
 from identitylm.text.edits import Edit
-from identitylm.text.standard import normal_form
-from identitylm.verifying import senders
-from identitylm.verifying.coverage import examine
+from identitylm.verifying import senders, steps
 from identitylm.verifying.report import describe
-from identitylm.verifying.verdicts import Status
 
 
 class Registrar(Protocol):
     """A directory's part in signing."""
 
-    def admit(self, register: bool | None) -> list[str]: ...
+    def admit(self, register: bool | None) -> list[Note]: ...
 
     def release(self, text: str, context: str, register: bool | None) -> tuple[bool, str]: ...
 
@@ -61,7 +58,7 @@ class Signed:
     added: tuple[Edit, ...] = field(repr=False)
     padding: str
     level: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     registered: bool = False
     unconfirmed: str = ""
     """Why the directory could not say that readers can check it, if it could not."""
@@ -111,7 +108,7 @@ class Draft:
         if self._registrar:
             job.notes += self._registrar.admit(register)
         elif register is not None:
-            raise InputError("only a directory registers texts", "leave out --no-register")
+            raise InputError("only a text for a directory can be registered, or left unregistered")
         elif signer.contacts.state(signer.public) == "revoked":
             raise InputError(
                 "your key is revoked, so readers would be told not to trust this",
@@ -122,7 +119,7 @@ class Draft:
         absent = (phrase for phrase in job.keep if not find_phrase(outgoing.text, phrase))
         job.notes += outgoing.warnings()
         job.notes += _of_envelope(outgoing.message, signer.key.address)
-        job.notes += (f"The phrase to keep, {phrase!r}, is not in the text." for phrase in absent)
+        job.notes += (Note(f"The phrase to keep, {each!r}, is not in the text.") for each in absent)
         self.notes = job.notes
         """What the writer should know, in sentences."""
 
@@ -143,20 +140,20 @@ class Draft:
         """Verify the last proposal, enter it in the journal and the directory, and return it."""
         proposal, signer = self._current(), self._signer
         message = self._outgoing.write(proposal.changes)
-        words = normal_form(self._outgoing.signed_words(proposal.changes))
         # The finished message is read back as its recipient will read it.
-        found = examine(message, lambda text: normal_form(text) == words)
-        if found.status not in (Status.SIGNED, Status.PARTIAL) or not signer.is_valid(found.text):
+        text = steps.forecast(message, self._outgoing.signed_words(proposal.changes)).signed_text
+        if not text or not signer.is_valid(text):
             raise IdentityLMError(
                 "the signed text failed its own check, so it was not released",
-                "this is a fault in IdentityLM; --pad code may avoid it",
+                "this is a fault in IdentityLM; signing with the code may avoid it",
+                Code.NEEDS_THE_CODE,
             )
-        signer.record(found.text)
+        signer.record(text)
         edits, added, notes = proposal.edits, proposal.added, tuple(self.notes)
         signed = Signed(message, edits, added, proposal.padding, signer.level, notes)
         if not self._registrar:
             return signed
-        registered, doubt = self._registrar.release(found.text, self._context, self._register)
+        registered, doubt = self._registrar.release(text, self._context, self._register)
         return replace(signed, registered=registered, unconfirmed=doubt)
 
     def _current(self) -> Proposal:
@@ -168,7 +165,7 @@ class Draft:
 def _signer(job: Job, signer: Identity, to: Audience, level: int | None, context: str) -> Signer:
     if isinstance(to, Public):
         if level:
-            raise InputError("a public signature has the strength of its suite", "leave out --bits")
+            raise InputError("a public signature has the strength of its suite", "name no strength")
         return PublicSigner(job, signer.key, suites.named(to.suite), context)
     least = _least_level(to)
     addressed.check_level(level := level or least)
@@ -177,11 +174,11 @@ def _signer(job: Job, signer: Identity, to: Audience, level: int | None, context
     return AddressedSigner(job, signer, to if isinstance(to, PublicKey) else to.key, level, context)
 
 
-def _of_envelope(message: Message, address: str) -> Iterator[str]:
+def _of_envelope(message: Message, address: str) -> Iterator[Note]:
     """A draft with no From address gets one from the mail program."""
-    for finding in senders.of_headers(message, address, {}):
+    for finding in senders.of_headers(message, address):
         if finding.text:
-            yield f"Its headers will keep it from passing. {describe(finding)}"
+            yield Note(f"Its headers will keep it from passing. {describe(finding)}")
 
 
 def _least_level(to: PublicKey | Addressee | None) -> int:

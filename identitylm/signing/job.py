@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Protocol
 
-from identitylm.errors import ModelError, NoRoomError
+from identitylm.errors import Code, ModelError, NoRoomError, Note
 from identitylm.progress import Progress
 from identitylm.signing.mail.outgoing import Outgoing
 from identitylm.signing.proposals import Proposal
@@ -24,7 +24,7 @@ class Job:
     paraphrase: bool
     progress: Progress
     given_judge: Judge | None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @cached_property
     def reading(self) -> Reading:
@@ -43,23 +43,22 @@ class Job:
                 fill_room()
         except ModelError as error:
             if self.pad == "none":
-                raise ModelError(str(error), f"{error.hint}, or sign with --pad code") from error
-            self.notes.append(
-                f"Signed with the code, because {error}. To change that, {error.hint}."
-            )
+                raise
+            self.notes.append(error.as_note(f"Signed with the code, because {error}."))
             self.pad = "code"
         return self.pad != "code"
 
-    def no_room(
-        self, held: float, level: int, missing: int, words: int, more: Sequence[str]
-    ) -> NoRoomError:
-        helps = [f"write about {max(words, 10):,} more words", "allow padding with --pad auto"]
-        helps += ["use fewer --keep phrases"] if self.keep else []
+    def no_room(self, held: float, level: int, missing: int, words: int) -> NoRoomError:
+        english, words = self.reading.style.english, max(words, 10)
         return NoRoomError(
             f"the wording holds {held:.0f} bits for a signature of {level}: "
             f"{missing} more {'is' if missing == 1 else 'are'} needed",
-            ", or ".join([*helps, *more]) if self.reading.style.english else "sign with --pad code",
-            missing,
+            f"write about {words:,} more words, or allow padding"
+            if english
+            else "sign with the code",
+            Code.NO_ROOM if english else Code.NOT_ENGLISH,
+            missing_bits=missing,
+            words=words,
         )
 
 

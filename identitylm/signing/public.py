@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial, reduce
 from operator import xor
 
+from identitylm.errors import Note
 from identitylm.keys.bundle import SecretKey
 from identitylm.schemes import public
 from identitylm.schemes.suites import Suite
@@ -14,7 +15,6 @@ from identitylm.signing.wording.padding import line_break
 from identitylm.signing.wording.swaps import Swap, Swaps
 from identitylm.text.edits import Edit
 from identitylm.text.standard import INVISIBLE, SPACES
-from identitylm.verifying.signatures import PublicCheck
 
 SPARE = 1.1
 """The search is all but sure to succeed with this many times the signature's bits."""
@@ -45,13 +45,11 @@ class PublicSigner:
         if job.pad == "none" or self._code_rejected:
             held = 0 if job.pad == "code" else self._swaps.bits()
             missing = max(math.ceil(SPARE * self.level - held), 1)
-            raise job.no_room(held, self.level, missing, _WORDS_FOR_A_BIT * missing, [])
+            raise job.no_room(held, self.level, missing, _WORDS_FOR_A_BIT * missing)
         if job.pad == "auto":
             words = round(_WORDS_FOR_A_BIT * SPARE * self.level, -3)
-            job.notes.append(
-                f"Signed with the code, because the wording cannot hold {self.level:,} bits. "
-                f"That takes about {words:,.0f} words of English."
-            )
+            why = f"doing without one takes about {words:,.0f} words of English"
+            job.notes.append(Note(f"Signed with the code, because {why}."))
             job.pad = "code"
         return Proposal(self._text, (), (self._code(),))
 
@@ -68,9 +66,8 @@ class PublicSigner:
         """Public signatures cannot be spliced, so they need no journal."""
 
     def _find(self, text: str) -> public.Found | None:
-        check = PublicCheck([self._key.public], self._context)
-        check(text)
-        return check.found if check.found and check.found.suite is self._suite else None
+        found = public.find(text, [self._key.public], self._context)
+        return found if found and found.suite is self._suite else None
 
     @cached_property
     def _carrier(self) -> public.Carrier:

@@ -1,16 +1,15 @@
-"""From a message to findings, in the steps of spec/mail.md. It holds no key."""
+"""What a message holds besides its signed words, and what changes how those look."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from identitylm.mail import alignment, covers, links
-from identitylm.mail.message import Message
 from identitylm.mail.parts import Attachment
 from identitylm.mail.view import Kind, Mark, View
 from identitylm.text.standard import is_blank, normal_form, quote_unit
-from identitylm.verifying.tries import Attempt, attempts
-from identitylm.verifying.verdicts import Finding, Match, Reason
+from identitylm.verifying.tries import Try, tries_of
+from identitylm.verifying.verdicts import Finding, Reason
 
 _FLAGS = {
     "amount": re.compile(
@@ -29,45 +28,8 @@ _BEFORE_LINK, _AFTER_LINK = (
 )
 
 
-def examine(
-    message: Message, is_signed: Callable[[str], bool], files: Sequence[Attachment] = ()
-) -> Match:
-    view, *others = message.views
-    # 1. Find the signed text in what most readers see.
-    found, tries = _search(view.text, is_signed)
-    if found is None:
-        for other in others:
-            if normal_form(other.text) == normal_form(view.text):
-                continue
-            elsewhere, more = _search(other.text, is_signed)
-            tries += more
-            if elsewhere and not elsewhere.quoted:
-                return Match((Finding(Reason.PARTS_DISAGREE),), tries)
-        hidden = [f for f in _of_marks(view, 0, 0) if f.reason is Reason.HIDDEN_TEXT]
-        return Match((Finding(Reason.NO_MATCH), *hidden), tries)
-    span = found.start, found.end
-    # 2. Anyone can write above a genuine mail.
-    if found.quoted:
-        return Match(
-            (Finding(Reason.ONLY_QUOTED, span=span), *_around(view, *span)), tries, valid=True
-        )
-    # 3. Report all else that this view holds, and whatever changes the look of the signed words.
-    findings = [*_around(view, *span), *_of_marks(view, *span)]
-    findings += [Finding(Reason.LINK_UNWRAPPED)] * found.unwrapped
-    # 4. Every other view must show the same words.
-    for other in others:
-        findings += _of_twin(view, found, other)
-    # 5. Files are covered only by a signed line.
-    findings += _of_files(found.text, message.attachments, files)
-    return Match(tuple(dict.fromkeys(findings)), tries, span, found.text, valid=True)
-
-
-def _search(text: str, is_signed: Callable[[str], bool]) -> tuple[Attempt | None, int]:
-    tries = 0
-    for tries, attempt in enumerate(attempts(text), 1):
-        if is_signed(attempt.text):
-            return attempt, tries
-    return None, tries
+def hidden(view: View) -> list[Finding]:
+    return [finding for finding in of_marks(view, 0, 0) if finding.reason is Reason.HIDDEN_TEXT]
 
 
 def _flagged(reason: Reason, text: str, span: tuple[int, int] | None) -> Finding:
@@ -76,7 +38,7 @@ def _flagged(reason: Reason, text: str, span: tuple[int, int] | None) -> Finding
     return Finding(reason, text, span, flags=flags)
 
 
-def _around(view: View, start: int, end: int) -> Iterator[Finding]:
+def around(view: View, start: int, end: int) -> Iterator[Finding]:
     for first, last in ((0, start), (end, len(view.text))):
         if not is_blank(text := view.text[first:last]):
             first += len(text) - len(text.lstrip())
@@ -84,7 +46,7 @@ def _around(view: View, start: int, end: int) -> Iterator[Finding]:
             yield _flagged(Reason.UNCOVERED_TEXT, text, (first, first + len(text)))
 
 
-def _of_marks(view: View, start: int, end: int) -> Iterator[Finding]:
+def of_marks(view: View, start: int, end: int) -> Iterator[Finding]:
     for mark in view.marks:
         span, text = (mark.start, mark.end), view.text[mark.start : mark.end]
         signed = mark.overlaps(start, end)
@@ -108,21 +70,21 @@ def _is_honest(text: str, link: Mark) -> bool:
     return bool(whole) and links.goes_where_it_says(text[link.start : link.end], link.detail)
 
 
-def _of_twin(view: View, found: Attempt, other: View) -> Iterator[Finding]:
+def of_other_view(view: View, found: Try, other: View) -> Iterator[Finding]:
     signed = _bound(found.text)
-    same = (a for a in attempts(other.text) if not a.quoted and _bound(a.text) == signed)
-    twin: Attempt | alignment.Alignment | None = next(same, None)
-    if twin is None:
-        twin = alignment.align(view, found.start, found.end, other.text)
-        if twin is None or not twin.same_spacing:
+    same = (a for a in tries_of(other.text) if not a.quoted and _bound(a.text) == signed)
+    match: Try | alignment.Alignment | None = next(same, None)
+    if match is None:
+        match = alignment.align(view, found.start, found.end, other.text)
+        if match is None or not match.same_spacing:
             yield Finding(Reason.PARTS_DISAGREE)
             return
     shown = set(_words(view.text[: found.start] + " " + view.text[found.end :]))
-    for finding in _around(other, twin.start, twin.end):
+    for finding in around(other, match.start, match.end):
         # Text that both parts have outside the signed words is reported once.
         if not shown or not shown.issuperset(_words(finding.text)):
             yield replace(finding, reason=Reason.OTHER_PART_TEXT, span=None)
-    yield from (replace(f, span=None) for f in _of_marks(other, twin.start, twin.end))
+    yield from (replace(f, span=None) for f in of_marks(other, match.start, match.end))
 
 
 def _bound(text: str) -> tuple[str, str]:
@@ -133,7 +95,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", links.without_twins(text))
 
 
-def _of_files(
+def of_files(
     signed_text: str, attached: Sequence[Attachment], given: Sequence[Attachment]
 ) -> Iterator[Finding]:
     covered = covers.read(signed_text)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 
@@ -15,12 +15,9 @@ from identitylm.keys.names import is_address
 from identitylm.mail import covers
 from identitylm.mail.message import Message
 from identitylm.schemes import addressed
-from identitylm.schemes.overlapping import Overlapping
 from identitylm.text.dates import date
-from identitylm.verifying import senders
-from identitylm.verifying.coverage import examine
-from identitylm.verifying.signatures import PublicCheck
-from identitylm.verifying.verdicts import MATCHED, PASSED, Finding, Match, Reason, Verdict
+from identitylm.verifying import senders, signatures, steps
+from identitylm.verifying.verdicts import PASSED, Evidence, Finding, Reason, Verdict
 
 _INACTIVE = {
     "retired": Finding(Reason.KEY_RETIRED, detail="retired"),
@@ -75,48 +72,32 @@ class Verifier:
         return self._verdict(message, signer)
 
     def _verdict(self, message: Message, signer: PublicKey | str | None) -> Verdict:
-        who = signer if isinstance(signer, PublicKey) else senders.expected(message, signer)
-        address = who if isinstance(who, str) else who.address
-        key, match = self._match(message, who)
-        verdict = Verdict.of(match, address, key, self._level)
-        findings = self._people.of_headers(message, address) if message.form == "eml" else []
-        # A reader who gives the key has said whom they mean, and has no copy that could be old.
-        if isinstance(who, str):
-            findings += self._people.of_address(verdict)
-            verdict = replace(verdict, findings=(*verdict.findings, *self._of_age(verdict)))
-        return verdict.with_findings(findings)
+        search = partial(self._search, given=signer if isinstance(signer, PublicKey) else None)
+        return steps.check(message, signer, search, self._files, self._people)
 
-    def _of_age(self, verdict: Verdict) -> Iterator[Finding]:
-        if not verdict.signer or not (since := self._recipient.contacts.fresh_at(verdict.address)):
-            return
-        if verdict.status in MATCHED and time.time() - since > _STALE_SECONDS:
-            yield Finding(Reason.CONTACT_STALE, detail=date(since))
-        elif any(finding.reason is Reason.NO_MATCH for finding in verdict.findings):
-            yield Finding(Reason.KEY_MAY_HAVE_CHANGED, detail=date(since))
-
-    def _match(self, message: Message, who: PublicKey | str) -> tuple[PublicKey | None, Match]:
-        if who not in self._signers:
+    def _search(self, message: Message, address: str, given: PublicKey | None) -> Evidence:
+        if (who := given or address) not in self._signers:
             self._signers[who] = self._look_up(who)
         states, channels = self._signers[who]
         if not states:
-            return None, Match((Finding(Reason.NO_KEY),))
-        publicly, ranges = PublicCheck(states, self._context), Overlapping()
-        found: list[PublicKey] = []
+            return Evidence(self._level, failure=Finding(Reason.NO_KEY))
+        evidence = signatures.first_valid(
+            signatures.scan(message, list(states), self._context, channels, self._level)
+        )
+        findings = states[evidence.key] if evidence.key else ()
+        if not channels and not evidence.found:
+            findings = (Finding(Reason.PUBLIC_ONLY),)
+        # A reader who gives the key has no copy that could be old.
+        notes = [*evidence.notes, *(() if given else self._of_age(address, evidence))]
+        key = evidence.key or next(iter(states))
+        return replace(evidence, key=key, findings=findings, notes=notes)
 
-        def is_signed(text: str) -> bool:
-            digests = ranges.digests(text) if channels else []
-            found[:] = [key for key, way in channels if ranges.is_valid(way, digests, self._level)]
-            return bool(found) or publicly(text)
-
-        match = publicly.qualified(examine(message, is_signed, self._files))
-        key = publicly.found.key if publicly.found else next(iter(found or states))
-        notes = list(states[key]) if found or publicly.found else []
-        if not channels and not publicly.found:
-            notes.append(Finding(Reason.PUBLIC_ONLY))
-        if notes or len(channels) > 1:
-            tries = match.tries * max(len(channels), 1)
-            match = replace(match, findings=(*notes, *match.findings), tries=tries)
-        return key, match
+    def _of_age(self, address: str, evidence: Evidence) -> Iterator[Finding]:
+        since = self._recipient.contacts.fresh_at(address)
+        if since and not evidence.found:
+            yield Finding(Reason.KEY_MAY_HAVE_CHANGED, detail=date(since))
+        elif since and time.time() - since > _STALE_SECONDS:
+            yield Finding(Reason.CONTACT_STALE, detail=date(since))
 
     def _look_up(self, who: PublicKey | str) -> _Signer:
         """Either side may have changed keys since a mail was signed."""

@@ -1,27 +1,28 @@
 """Whom a message is checked against, and whether that is who the reader will take it for."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 
-from identitylm.errors import InputError
+from identitylm.errors import Code, InputError
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.contacts import Contacts, trusted_name
 from identitylm.keys.look_alikes import imitated, skeleton
 from identitylm.keys.names import parse_address
 from identitylm.mail.message import Message
-from identitylm.verifying.verdicts import Finding, Reason, Verdict
+from identitylm.verifying.verdicts import Finding, Reason
 
 _ADDRESS_IN_NAME = re.compile(r"[\w.+-]{1,64}@[\w.-]*\w")
 
 
-def expected(message: Message, signer: str | None) -> str:
+def expected(message: Message, signer: PublicKey | str | None) -> str:
     if signer is not None:
-        return parse_address(signer)
+        return parse_address(signer) if isinstance(signer, str) else signer.address
     if not message.sender.address:
         raise InputError(
             "there is no single From address to check against",
-            "say who should have written it, with --from ADDRESS",
+            "say who should have written it",
+            Code.NO_SENDER,
         )
     return _lower(message.sender.address)
 
@@ -33,18 +34,17 @@ class Acquaintances:
         self._contacts, self._own = contacts, own_address
         self._imitations: dict[str, str | None] = {}
 
-    def of_headers(self, message: Message, signer: str) -> list[Finding]:
-        return list(of_headers(message, signer, self._by_name)) if message.form == "eml" else []
+    def called(self, name: str) -> list[str]:
+        """Return the known addresses whose owner's name looks like this one."""
+        return self._by_name.get(key, []) if (key := _name_key(name)) else []
 
-    def of_address(self, verdict: Verdict) -> list[Finding]:
+    def of_address(self, address: str, key: PublicKey | None) -> list[Finding]:
         """One who has been met or confirmed is known in their own right."""
-        address, contacts = verdict.address, self._contacts
+        contacts = self._contacts
         if address not in self._imitations:
             known = address == self._own or contacts.has_met(address)
             self._imitations[address] = None if known else imitated(address, self._known)
-        if not (other := self._imitations[address]):
-            return []
-        if verdict.signer and contacts.is_confirmed(verdict.signer):
+        if not (other := self._imitations[address]) or (key and contacts.is_confirmed(key)):
             return []
         return [Finding(Reason.LOOK_ALIKE, ascii(address)[1:-1], detail=other)]
 
@@ -72,8 +72,9 @@ class Acquaintances:
         return found
 
 
-def of_headers(message: Message, signer: str, known: Mapping[str, list[str]]) -> Iterator[Finding]:
-    """`known` has the addresses that go by each name."""
+def of_headers(
+    message: Message, signer: str, reader: Acquaintances | None = None
+) -> Iterator[Finding]:
     if message.form != "eml":
         return
     sender = message.sender
@@ -81,8 +82,8 @@ def of_headers(message: Message, signer: str, known: Mapping[str, list[str]]) ->
     if address != signer:
         yield Finding(Reason.SENDER_MISMATCH, sender.address, detail=signer)
     suggested = _ADDRESS_IN_NAME.findall(sender.name.lower())
-    if name := _name_key(sender.name):
-        suggested = suggested or known.get(name, [])
+    if reader and sender.name:
+        suggested = suggested or reader.called(sender.name)
     if suggested and address not in suggested:
         yield Finding(
             Reason.NAME_MISMATCH, f"{sender.name} <{sender.address}>", detail=suggested[0]

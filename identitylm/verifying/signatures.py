@@ -1,50 +1,64 @@
-"""Looking for a public signature in a message: offline, in a directory's client, or in its API."""
+"""Testing each try of a message for a signature, with keys that are at hand."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from identitylm.keys.bundle import PublicKey
-from identitylm.schemes import public
+from identitylm.mail.message import Message
+from identitylm.schemes import addressed, public
+from identitylm.schemes.overlapping import Overlapping
 from identitylm.text import classes
 from identitylm.text.offsets import Offsets
-from identitylm.verifying.verdicts import Finding, Match, Reason
+from identitylm.verifying.tries import Try, tries
+from identitylm.verifying.verdicts import Evidence, Finding, Reason
 
-# Slots are slow to read, so only the likeliest ranges of a long text are tried for them.
-_MOST_TRIES = 16
-BUDGET = 1_000_000
-"""No new try starts after this many characters, which count once for each key."""
+# Slots are slow to read, so only the likeliest tries of a long text are tested for them.
+_MOST_SLOT_TRIES = 16
+SLOT_BUDGET = 1_000_000
+"""No such test starts after this many characters, which count once for each key."""
 
 
-class PublicCheck:
-    """Serves one message. Call it with each try; `found` is then what the last one matched."""
+def scan(
+    message: Message,
+    keys: Sequence[PublicKey],
+    context: str,
+    channels: Sequence[tuple[PublicKey, addressed.Channel]] = (),
+    level: int = addressed.DEFAULT_LEVEL,
+    slot_budget: int = SLOT_BUDGET,
+) -> Iterator[Evidence]:
+    """Yield what each try comes to: by a channel's `addressed` scheme, or by a key's `public`."""
+    ranges, slot_tries = Overlapping(), _MOST_SLOT_TRIES
+    known: classes.Known = {}
+    for count, each in enumerate(tries(message), 1):
+        guesses = count * max(len(channels), 1)
+        digests = ranges.digests(each.text) if channels else []
+        valid = (key for key, channel in channels if ranges.is_valid(channel, digests, level))
+        if key := next(valid, None):
+            yield Evidence(level, guesses, each, key)
+            continue
+        found = public.find_exact(each.text, keys, context)
+        if not found and slot_tries > 0 and slot_budget > 0 and public.is_long_enough(each.text):
+            slot_tries, slot_budget = slot_tries - 1, slot_budget - len(each.text) * len(keys)
+            found = public.find_canonical(each.text, keys, context, known)
+        yield _of_public(found, each, guesses) if found else Evidence(level, guesses)
 
-    def __init__(self, keys: Iterable[PublicKey], context: str, budget: int = BUDGET) -> None:
-        self._keys, self._context = list(keys), context
-        self._tries, self._characters = _MOST_TRIES, budget
-        self._known: classes.Known = {}
-        self.found: public.Found | None = None
 
-    def __call__(self, text: str) -> bool:
-        self.found = public.find_exact(text, self._keys, self._context)
-        affordable = self._tries > 0 and self._characters > 0
-        if not self.found and affordable and public.is_long_enough(text):
-            self._tries -= 1
-            self._characters -= len(text) * len(self._keys)
-            self.found = public.find_canonical(text, self._keys, self._context, self._known)
-        return self.found is not None
+def first_valid(scanned: Iterator[Evidence]) -> Evidence:
+    """If no try is valid, the last has the count of all."""
+    evidence = Evidence()
+    for evidence in scanned:
+        if evidence.found:
+            break
+    return evidence
 
-    def qualified(self, match: Match) -> Match:
-        """Add to a match what its signature leaves open."""
-        if self.found is None:
-            return match
-        match = replace(match, suite=self.found.suite.name, level=self.found.suite.bits)
-        if self.found.form == "exact" or not match.text:
-            return match
-        offsets = Offsets(match.text)
-        slots = tuple(
-            (offsets.raw(start), offsets.raw(end))
-            for sentence in self.found.sentences
-            for start, end in classes.spans(sentence)
-        )
-        swappable = Finding(Reason.SWAPPABLE, detail=f"{len(slots):,}")
-        return replace(match, findings=(*match.findings, swappable), slots=slots)
+
+def _of_public(found: public.Found, each: Try, guesses: int) -> Evidence:
+    suite, slots, notes = found.suite, [], []
+    if found.form != "exact" and each.main and not each.quoted:
+        offsets = Offsets(each.text)
+        spans = (span for sentence in found.sentences for span in classes.spans(sentence))
+        slots = [(offsets.raw(start), offsets.raw(end)) for start, end in spans]
+        notes = [Finding(Reason.SWAPPABLE, detail=f"{len(slots):,}")]
+    return Evidence(
+        suite.bits, guesses, each, found.key, notes=notes, for_anyone=True, suite=suite.name,
+        slots=tuple(slots),
+    )  # fmt: skip

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise, zip_longest
 
 from identitylm.mail import links
+from identitylm.mail.message import Message
 from identitylm.mail.quoting import Block, Line, Role, read_lines
-from identitylm.text.standard import is_blank
+from identitylm.text.standard import is_blank, normal_form
 
 _OWN_PLACES, _QUOTED_PLACES = 8, 4
 _GREETING = re.compile(r"(?i:hi|hello|hey|dear|good \w+)\b.{0,40}|.{1,30},")
@@ -22,7 +23,7 @@ _FOOTER = re.compile(
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Try:
     """One guess at the signed text: `text` is the view's [start, end), cleaned."""
 
     start: int
@@ -30,29 +31,36 @@ class Attempt:
     text: str
     quoted: bool = False
     unwrapped: bool = False
+    main: bool = True
+    """It is of the main view. One of another view can explain a failure, but never pass."""
 
 
-def attempts(text: str) -> Iterator[Attempt]:
-    yield from _cleaned(Attempt(0, len(text), text))
+def tries(message: Message) -> Iterator[Try]:
+    yield from tries_of(message.text)
+    for other in message.views[1:]:
+        if normal_form(other.text) != normal_form(message.text):
+            yield from (replace(t, main=False) for t in tries_of(other.text) if not t.quoted)
+
+
+def tries_of(text: str) -> Iterator[Try]:
+    yield from _cleaned(Try(0, len(text), text))
     lines = read_lines(text)
     own = [line for line in lines if line.role is Role.OWN]
     for first, last in _pairs(_own_starts(own), _own_ends(own), _OWN_PLACES):
         if not is_blank(text[: first.start] + text[last.end :]):
-            yield from _cleaned(Attempt(first.start, last.end, text[first.start : last.end]))
+            yield from _cleaned(Try(first.start, last.end, text[first.start : last.end]))
     starts, ends = _quoted_places(lines)
     for first, last in _pairs(starts, ends, _QUOTED_PLACES):
         prefix = re.compile(rf"(?m)^[ \t]*(?:>[ \t]*){{0,{first.depth}}}")
         bare = prefix.sub("", text[first.start : last.end])
-        yield from _cleaned(Attempt(first.start, last.end, bare, quoted=True))
+        yield from _cleaned(Try(first.start, last.end, bare, quoted=True))
 
 
-def _cleaned(attempt: Attempt) -> Iterator[Attempt]:
-    yield attempt
-    text = _rejoined(links.without_wrappers(links.without_twins(attempt.text)))
-    if text != attempt.text:
-        yield Attempt(
-            attempt.start, attempt.end, text, attempt.quoted, links.has_wrapper(attempt.text)
-        )
+def _cleaned(each: Try) -> Iterator[Try]:
+    yield each
+    text = _rejoined(links.without_wrappers(links.without_twins(each.text)))
+    if text != each.text:
+        yield replace(each, text=text, unwrapped=links.has_wrapper(each.text))
 
 
 def _rejoined(text: str) -> str:

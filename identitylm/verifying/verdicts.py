@@ -1,10 +1,15 @@
-"""The outcome of a check, as data. `identitylm.verifying.report` puts it into words."""
+"""The outcome of a check, as data. `report.py` puts it into words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
+from identitylm.errors import Code
 from identitylm.keys.bundle import PublicKey
+
+if TYPE_CHECKING:
+    from identitylm.verifying.tries import Try
 
 
 class Status(StrEnum):
@@ -127,32 +132,29 @@ class Finding:
     """A link's target, the styling at fault, or the address that was expected."""
     flags: tuple[str, ...] = ()
     """Which of "amount", "account" and "link" its text has."""
-
-
-def _lowered(status: Status, findings: Iterable[Finding]) -> Status:
-    """Findings can make a status worse, and never better."""
-    reasons = {finding.reason for finding in findings}
-    return next((s for s in OUTCOMES if s is status or reasons & OUTCOMES[s]), status)
+    code: Code | None = field(default=None, repr=False)
+    """That of the error which stopped the check."""
 
 
 @dataclass(frozen=True)
-class Match:
-    """What came of looking for a signed text in a message."""
+class Evidence:
+    """What a search for a signature came to."""
 
-    findings: tuple[Finding, ...]
+    level: int = 0
     tries: int = 0
-    span: tuple[int, int] | None = None
-    text: str = field(default="", repr=False)
+    found: "Try | None" = field(default=None, repr=False)
+    """The try whose signature or receipt is valid. Nothing passes without one."""
+    key: PublicKey | None = None
+    failure: Finding = field(default=Finding(Reason.NO_MATCH))
+    """Why there is none, if there is none."""
+    findings: Sequence[Finding] = ()
+    """How the key and its owner stand."""
+    notes: Sequence[Finding] = ()
+    """What the signature, or the reader's copy of the key, leaves open."""
+    for_anyone: bool = False
+    registered: float | None = None
     suite: str | None = None
-    level: int | None = None
     slots: tuple[tuple[int, int], ...] = field(default=(), repr=False)
-    """Those three are for a public signature."""
-    valid: bool = False
-    """A try's signature or receipt was found valid. Nothing passes without this."""
-
-    @property
-    def status(self) -> Status:
-        return _lowered(Status.SIGNED if self.valid else Status.UNSIGNED, self.findings)
 
 
 @dataclass(frozen=True)
@@ -177,19 +179,22 @@ class Verdict:
     """When the signer registered the text there, in Unix seconds."""
 
     @classmethod
-    def of(cls, match: Match, address: str, signer: PublicKey | None, level: int) -> "Verdict":
-        status, level = match.status, match.level or level
-        made = cls(status, address, signer, level, match.tries, match.findings)
-        if status in MATCHED:
-            made = replace(made, signed_span=match.span, signed_text=match.text, slots=match.slots)
-        return replace(made, suite=match.suite, for_anyone=True) if match.suite else made
+    def of(cls, address: str, evidence: Evidence, findings: Sequence[Finding]) -> "Verdict":
+        found, reasons = evidence.found, {finding.reason for finding in findings}
+        best = Status.SIGNED if found else Status.UNSIGNED
+        status = next((s for s in OUTCOMES if s is best or reasons & OUTCOMES[s]), best)
+        made = cls(
+            status, address, evidence.key, evidence.level, evidence.tries, tuple(findings),
+            suite=evidence.suite, for_anyone=evidence.for_anyone, registered=evidence.registered,
+        )  # fmt: skip
+        if not (found and found.text and status in MATCHED):
+            return made
+        span = found.start, found.end
+        return replace(made, signed_span=span, signed_text=found.text, slots=evidence.slots)
 
-    def with_findings(self, findings: Sequence[Finding]) -> "Verdict":
-        """Put in what is known of the sender, which comes before what is known of the text."""
-        if not findings:
-            return self
-        status = _lowered(self.status, findings)
-        return replace(self, status=status, findings=(*findings, *self.findings))
+    @property
+    def reasons(self) -> set[Reason]:
+        return {finding.reason for finding in self.findings}
 
     @property
     def odds(self) -> int | None:

@@ -9,9 +9,9 @@ from dataclasses import asdict
 import httpx
 
 from identitylm import Message, verify
-from identitylm.desktop.core import store
-from identitylm.desktop.core.history import History
 from identitylm.directory import Directory
+from identitylm.operations.letters import store
+from identitylm.operations.letters.history import Archive
 
 from .surroundings import URL
 
@@ -52,7 +52,7 @@ def of_key_folder(home, identity):
 
 def of_desktop(folder):
     saved = store.Store(folder)
-    draft, history = saved.load("draft", store.Letter()), History(saved.folder)
+    draft, history = saved.load("draft", store.Letter()), Archive(saved.folder)
     return {
         "draft": asdict(draft) | {"audience": _AUDIENCES[draft.audience]},
         "settings": asdict(saved.load("settings", store.Settings())),

@@ -7,10 +7,10 @@ from email.message import EmailMessage
 from pathlib import Path
 
 from identitylm import Home, Message, Public, UnreachableError, sign
-from identitylm.desktop.core import store
-from identitylm.desktop.core.history import Entry, History
-from identitylm.desktop.core.smtp import Passwords
 from identitylm.directory import Directory, Owner, refresh, revoke_with_code
+from identitylm.operations.letters import store
+from identitylm.operations.letters.history import Archive, Entry
+from identitylm.operations.letters.smtp import Passwords
 from identitylm.schemes.addressed import LEVELS
 from spec.sample_speech import Lenient, speech
 
@@ -236,5 +236,5 @@ def _desktop(sam, texts):
     ):
         message = facts.read(name, (texts.folder / name).read_bytes())
         entry = Entry(time.time(), sam.address, audience, reader, message.text[:20], **more)
-        History(saved.folder).add(entry, message)
+        Archive(saved.folder).add(entry, message)
     return account

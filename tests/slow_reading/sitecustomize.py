@@ -12,7 +12,7 @@ from dns.resolver import Resolver
 from identitylm import Message
 from identitylm.directory.protocol import answers
 
-_from_eml, _public_verdict = Message.from_eml, answers.public_verdict
+_from_eml, _search = Message.from_eml, answers.search
 _resolve = Resolver.resolve
 
 
@@ -31,10 +31,10 @@ def from_eml(data):
     return _from_eml(data)
 
 
-def public_verdict(history, message, *more, **options):
+def search(message, *more, **options):
     _obey(message.text)
-    return _public_verdict(history, message, *more, **options)
+    return _search(message, *more, **options)
 
 
-Message.from_eml, answers.public_verdict = from_eml, public_verdict
+Message.from_eml, answers.search = from_eml, search
 Resolver.resolve = lambda *question, lifetime: _resolve(*question, lifetime=600)

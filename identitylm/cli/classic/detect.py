@@ -5,20 +5,20 @@ from fractions import Fraction
 
 import click
 
-from identitylm.classic import Detection, PublicKey, Reader, ball, detecting
+from identitylm.classic import Detection, PublicKey
 from identitylm.cli import console
 from identitylm.cli.classic import WARNING
 from identitylm.cli.classic.inputs import read_key, read_text, takes_text
+from identitylm.operations import classic
 
 
 @click.command(epilog=WARNING)
 @takes_text("KEY.pub")
 def detect(name: str, key_file: str, distance: int | None, model: str) -> int:
     """Look for a mark in FILE. Exit 0 if one is found, else 1."""
-    key = read_key(PublicKey, key_file)
-    distance, text = ball.checked_distance(key.size, distance), read_text(name)
+    key, text = read_key(PublicKey, key_file), read_text(name)
     with console.ProgressLine() as progress:
-        result = detecting.detect(text, key, Reader(model), distance, progress)
+        result = classic.detect(text, key, model, distance, progress)
     console.output(describe(result))
     if result.found:
         console.say(WARNING)

@@ -5,13 +5,11 @@ from typing import TypeVar
 
 import click
 
-from identitylm import files
+from identitylm import DamagedKeyError, InputError
 from identitylm.classic import PublicKey, SecretKey
-from identitylm.classic.reading import DEFAULT_MODEL
 from identitylm.cli import batch
-from identitylm.errors import DamagedKeyError, InputError
-from identitylm.keys.contacts import MAX_KEY_BYTES
-from identitylm.text.limits import MAX_BYTES
+from identitylm.operations import opening
+from identitylm.operations.classic import DEFAULT_MODEL
 
 _Key = TypeVar("_Key", PublicKey, SecretKey)
 _Read = TypeVar("_Read")
@@ -41,16 +39,16 @@ def takes_text(key: str) -> Callable[[_Command], _Command]:
 
 
 def read_key(kind: type[_Key], name: str) -> _Key:
-    return _naming(name, MAX_KEY_BYTES, kind.from_text)
+    return _naming(name, kind.from_text)
 
 
 def read_text(name: str) -> str:
-    return _naming(name, MAX_BYTES, str)
+    return _naming(name, str)
 
 
-def _naming(name: str, limit: int, parse: Callable[[str], _Read]) -> _Read:
+def _naming(name: str, parse: Callable[[str], _Read]) -> _Read:
     """There are two files, so an error must say which."""
     try:
-        return parse(files.decode(batch.read_bytes(name, limit)))
+        return parse(opening.read_text(batch.source(name)))
     except (DamagedKeyError, InputError) as error:
-        raise type(error)(f"{name}: {error}", error.hint) from error
+        raise error.retold(f"{name}: {error}") from None

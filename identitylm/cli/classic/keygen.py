@@ -4,12 +4,10 @@ from pathlib import Path
 
 import click
 
-from identitylm import IdentityLMError, files
-from identitylm.classic import SecretKey
-from identitylm.classic.keys import DEFAULT_SIZE
 from identitylm.cli import console
 from identitylm.cli.classic import WARNING
-from identitylm.text.display import one_line
+from identitylm.operations import classic
+from identitylm.operations.output import one_line
 
 
 @click.command(epilog=WARNING)
@@ -19,21 +17,13 @@ from identitylm.text.display import one_line
     "-k",
     "--chunk",
     "size",
-    default=DEFAULT_SIZE,
+    default=classic.DEFAULT_SIZE,
     show_default=True,
     help="Tokens in a chunk, from 8 to 128. A text needs twice as many.",
 )
 def keygen(key: Path, size: int) -> int:
     """Write a throw-away key to KEY, and its public half to KEY.pub."""
     public = Path(f"{key}.pub")
-    for path in (key, public):
-        files.refuse_existing(path)
-    secret = SecretKey.generate(size)
-    files.create(key, secret.to_text().encode())
-    try:
-        files.create(public, secret.public.to_text().encode())
-    except IdentityLMError:
-        key.unlink()
-        raise
+    classic.make_key(key, public, size)
     console.say(one_line(f"Wrote {key} and {public}, for K = {size}."))
     return 0

@@ -1,22 +1,18 @@
 """The `classic` commands that run the model."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from identitylm import NoRoomError
-from identitylm.classic import Options, PublicKey, Reader, SecretKey, ball
-from identitylm.classic.options import DEFAULTS
-from identitylm.classic.room import check_length
+from identitylm.classic import Options, PublicKey, SecretKey
 from identitylm.cli import console
 from identitylm.cli.classic import WARNING
 from identitylm.cli.classic.detect import describe
 from identitylm.cli.classic.inputs import read_key, read_text, takes_text
-from identitylm.models import needing_extra
+from identitylm.operations import classic
 
-if TYPE_CHECKING:
-    from identitylm.classic.paraphraser import Paraphraser
-
+DEFAULTS = Options()
 _width_option = click.option(
     "--width", default=DEFAULTS.width, show_default=True, help="Beams: more are better and slower."
 )
@@ -29,14 +25,10 @@ _bias_option = click.option(
 @takes_text("KEY.pub")
 def check(name: str, key_file: str, distance: int | None, model: str) -> int:
     """Tell whether FILE has room for a mark. Exit 0 if it has, else 1."""
-    key = read_key(PublicKey, key_file)
-    distance, text = ball.checked_distance(key.size, distance), read_text(name)
+    key, text = read_key(PublicKey, key_file), read_text(name)
     try:
         with console.ProgressLine() as progress:
-            paraphraser = _paraphraser_for(text, key, model, progress)
-            from identitylm.classic.suitability import suitability
-
-            result = suitability(text, key, paraphraser, distance, progress)
+            result = classic.measure(text, key, model, distance, progress)
     except NoRoomError as error:
         console.output(f"no room: {error}; {error.hint}")
         return 1
@@ -67,14 +59,10 @@ def forge(name: str, key_file: str, model: str, **options: Any) -> int:
 
 
 def _mark(name: str, key: SecretKey, model: str, options: Options) -> int:
-    ball.checked_distance(key.public.size, options.distance)
     text = read_text(name)
     try:
         with console.ProgressLine() as progress:
-            paraphraser = _paraphraser_for(text, key.public, model, progress)
-            from identitylm.classic import marking
-
-            (marked,) = marking.sign([text], key, paraphraser, options, progress)
+            marked = classic.mark(text, key, model, options, progress)
     except NoRoomError as error:
         console.complain(error, label="no-room")
         return 1
@@ -82,18 +70,6 @@ def _mark(name: str, key: SecretKey, model: str, options: Options) -> int:
     console.say(describe(marked.detection))
     console.say(f"The rewording may have changed facts: read it. {WARNING}")
     return 0
-
-
-def _paraphraser_for(
-    text: str, key: PublicKey, model: str, progress: console.ProgressLine
-) -> "Paraphraser":
-    """Refuse what can be refused before the seconds that torch takes to load."""
-    reader = Reader(model)
-    check_length(text, key, reader)
-    progress("loading", 0)
-    with needing_extra("rewording"):
-        from identitylm.classic.paraphraser import Paraphraser
-    return Paraphraser(reader)
 
 
 COMMANDS = [check, sign, forge]

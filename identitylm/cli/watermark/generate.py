@@ -1,11 +1,10 @@
 """The `watermark generate` command."""
 
-import re
 from pathlib import Path
 
 import click
 
-from identitylm import IdentityLMError, InputError
+from identitylm import IdentityLMError
 from identitylm.cli import batch, console
 from identitylm.cli.watermark.inputs import (
     key_option,
@@ -14,10 +13,8 @@ from identitylm.cli.watermark.inputs import (
     read_text,
     scheme_option,
 )
-from identitylm.models import load_model, needing_extra
-from identitylm.text.standard import is_blank
+from identitylm.operations import watermarks
 from identitylm.watermarks import SCHEMES, Sampling, Watermark
-from identitylm.watermarks.scheme import MAX_BITS, MIN_BITS
 
 
 @click.command(context_settings={"show_default": True})
@@ -48,7 +45,7 @@ def generate(
     prompt: str,
 ) -> None:
     """Continue PROMPT (- for standard input) with marked text, and print the new text."""
-    number, written_bits = _parse_message(message)
+    number, written_bits = watermarks.parse_message(message)
     chosen = SCHEMES[scheme](written_bits if bits is None else bits)
     chosen.check_message(number)
     sampling, secret = Sampling(temperature, top_k, top_p), load_key(key)
@@ -56,25 +53,12 @@ def generate(
         prompt = read_text(prompt).rstrip("\n")
     mark = Watermark(secret, model, chosen)
     with console.ProgressLine() as progress:
-        progress("loading", 0)
-        loaded = load_model(model)
-    if seed is not None:
-        with needing_extra("marking text"):
-            import torch
-        torch.manual_seed(seed)
-    (text,) = mark.generate(loaded, prompt, number, tokens, sampling, may_stop=may_stop)
+        text, readable = watermarks.generate(
+            mark, model, prompt, number, tokens, sampling, may_stop=may_stop, seed=seed,
+            progress=progress,
+        )  # fmt: skip
     console.output_text(text)
-    if is_blank(text) or mark.read(text.replace("\0", " ")).message != number:
+    if not readable:
         problem = "the text is too short or too predictable to give its message back"
         hint = "ask for more tokens, a higher temperature or a shorter message"
         console.complain(IdentityLMError(problem, hint), label="warning")
-
-
-def _parse_message(message: str) -> tuple[int, int]:
-    digits = message.strip().lower().removeprefix("0x")
-    if not re.fullmatch(f"[0-9a-f]{{{MIN_BITS // 4},{MAX_BITS // 4}}}", digits):
-        raise InputError(
-            f"the message must be {MIN_BITS // 4} to {MAX_BITS // 4} hexadecimal digits",
-            "write it with its leading zeros, as in 0000002a for 32 bits",
-        )
-    return int(digits, 16), 4 * len(digits)

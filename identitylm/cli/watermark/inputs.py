@@ -1,14 +1,13 @@
 """What both generating and reading a watermark take."""
 
-import re
 from pathlib import Path
 
 import click
 
-from identitylm import IdentityLMError, files
+from identitylm import IdentityLMError
 from identitylm.cli import batch
+from identitylm.operations import watermarks
 from identitylm.watermarks import SCHEMES, Gumbel, WatermarkKey
-from identitylm.watermarks.watermark import MAX_CHARACTERS
 
 key_option = click.option(
     "--key", required=True, type=click.Path(path_type=Path), help="The file that `keygen` made."
@@ -26,9 +25,8 @@ def load_key(path: Path) -> WatermarkKey:
     try:
         return WatermarkKey.load(path)
     except IdentityLMError as error:
-        raise IdentityLMError(f"--key: {error}", error.hint) from error
+        raise error.retold(f"--key: {error}") from None
 
 
 def read_text(name: str) -> str:
-    text = files.decode(batch.read_bytes(name, 4 * MAX_CHARACTERS))
-    return re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
+    return watermarks.read_text(batch.source(name))

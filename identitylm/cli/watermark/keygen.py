@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from identitylm import files
 from identitylm.cli import console
-from identitylm.text.display import one_line
+from identitylm.operations import output
+from identitylm.operations.output import one_line
 from identitylm.watermarks import WatermarkKey
 
 
@@ -14,7 +14,7 @@ from identitylm.watermarks import WatermarkKey
 @click.argument("key", type=click.Path(path_type=Path))
 def keygen(key: Path) -> None:
     """Make a watermark key, in the new file KEY."""
-    files.refuse_existing(key)
+    output.refuse_existing(key)
     WatermarkKey.generate().save(key)
     console.say(f"Made {one_line(str(key))}. Whoever has it can read marks, and forge them.")
     console.say("Keep it secret, and keep a copy: without it no mark can be read.")

@@ -15,9 +15,9 @@ from identitylm.cli.watermark.inputs import (
     read_text,
     scheme_option,
 )
-from identitylm.text.display import one_line
+from identitylm.operations.output import one_line
+from identitylm.operations.watermarks import FALSE_POSITIVE_RATE, MIN_CONFIDENCE
 from identitylm.watermarks import SCHEMES, Reading, Watermark
-from identitylm.watermarks.reading import FALSE_POSITIVE_RATE, MIN_CONFIDENCE
 
 _SHOWN_CANDIDATES = 5
 _EXCERPT = 30

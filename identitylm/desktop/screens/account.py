@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox
 
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.store import Account
+from identitylm import Progress
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Field, labelled, row
-from identitylm.progress import Progress
+from identitylm.operations.letters.store import Account
 
 _PORTS = ("587", "465")
 
@@ -52,7 +52,7 @@ def ask_account(over: Panel, done: Callable[[str], object], why: Problem | None 
         typed = password.text()
 
         def work(progress: Progress) -> bool:
-            from identitylm.desktop.core import smtp
+            from identitylm.operations.letters import smtp
 
             secret = typed or session.passwords.get(account)
             smtp.send(account, secret, None, progress)

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QFrame, QRadioButton
 
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.store import DIRECTORY, OFFLINE, PERSON
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.widgets import Label, column
+from identitylm.operations.letters.store import DIRECTORY, OFFLINE, PERSON
 
 QUESTION = "Who must be able to check this?"
 _CHOICES = {

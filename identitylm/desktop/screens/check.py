@@ -1,5 +1,6 @@
 """The page where a message is pasted or dropped to be checked."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,18 +8,17 @@ from PySide6.QtCore import QMimeData, QStringListModel, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QCompleter, QPlainTextEdit
 
-from identitylm.desktop.screens.write import MESSAGE_KINDS
+from identitylm import Progress
 from identitylm.desktop.session import Session
-from identitylm.desktop.ui.editor import dropped_files
+from identitylm.desktop.ui.editor import MESSAGE_KINDS, dropped_files
 from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.tray import Tray
 from identitylm.desktop.ui.widgets import Button, Field, Label, column, labelled, scaled
-from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from identitylm import Message
-    from identitylm.desktop.core.checking import Report
+    from identitylm.operations.checking import Checked
 
 _LONGEST_SHOWN = 50_000
 
@@ -75,6 +75,7 @@ class CheckPage(Panel):
             Button("Check", self.check, "primary"),
         )
         self.setAcceptDrops(True)
+        session.check_anew.connect(self._check_anew)
         self._typed()
 
     def enter(self) -> None:
@@ -93,15 +94,15 @@ class CheckPage(Panel):
 
     def open_file(self, path: Path) -> None:
         def work(progress: Progress) -> "Message":
-            from identitylm.desktop.core.opening import read_message
+            from identitylm.operations.opening import read_message
 
-            return read_message(path)
+            return read_message(path, shown=True)
 
         self.load(work, f"From the file {path.name}.")
 
     def load(self, read: "Work[Message]", origin: str) -> None:
         def done(message: "Message") -> None:
-            from identitylm.text.display import visible
+            from identitylm.operations.output import visible
 
             cut = len(message.text) > _LONGEST_SHOWN
             self.box.setPlainText(visible(message.text[:_LONGEST_SHOWN]))
@@ -134,12 +135,12 @@ class CheckPage(Panel):
         if not sender:
             self.who.setFocus()
 
-        def work(progress: Progress) -> "Report":
+        def work(progress: Progress) -> "Checked":
             from identitylm import Message
-            from identitylm.desktop.core.checking import Question, check_here
+            from identitylm.operations.checking import Inquiry, check
 
-            question = Question(message or Message.of(typed), sender, files, alone)
-            return check_here(self.session.keys, question)
+            inquiry = Inquiry(message or Message.of(typed), sender, files, alone)
+            return check(self.session.keys, inquiry)
 
         self.run("Checking", work, self._show)
 
@@ -149,10 +150,19 @@ class CheckPage(Panel):
     def dropEvent(self, event: QDropEvent) -> None:
         self._paste(event.mimeData())
 
-    def _show(self, report: "Report") -> None:
+    def _show(self, checked: "Checked") -> None:
         from identitylm.desktop.screens.verdict import VerdictPage
 
-        self.session.page(VerdictPage).present(report)
+        self.session.page(VerdictPage).present(checked)
+
+    def _check_anew(self, what: "QMimeData | Callable[[], Message] | None") -> None:
+        self.session.go.emit("check")
+        if callable(what):
+            self.load(lambda _: what(), "Read as the source of a mail.")
+            return
+        self.start_afresh()
+        if what:
+            self._paste(what)
 
     def _paste(self, data: QMimeData) -> None:
         """A paste replaces all, so that no verdict is given on a mix of two messages."""

@@ -2,19 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from identitylm.desktop.core.problems import Problem, as_problem, reworded, sentence
+from identitylm import Code, IdentityLMError, Progress
+from identitylm.desktop.problems import HINTS, Problem, as_problem
 from identitylm.desktop.screens import fingerprints
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.form import Form, confirm
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.table import Table
 from identitylm.desktop.ui.widgets import Button
-from identitylm.errors import ChoiceError, UntrustedError
-from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from identitylm import PublicKey
-    from identitylm.desktop.core.keychain import Contact
+    from identitylm.operations.keychain import Contact
 
 _MOST_NEWS = 6
 
@@ -56,23 +55,17 @@ class ContactsTab(Panel):
         fingerprints.ask_key(self, "Import a contact’s key", about, self._add)
 
     def _add(self, key: "PublicKey", *, replacing: bool = False) -> None:
-        def work(progress: Progress) -> bool:
-            home = self.session.keys.home
-            if home.has_key() and home.public_key().address == key.address:
-                hint = "A colleague who shares your address is added under Directory."
-                raise Problem("That key is made out to your own address.", hint)
-            if (known := home.contacts.find(key.address)) and known != key:
-                if not replacing:
-                    return False
-                home.contacts.remove(key.address)
-            home.contacts.add(key)
-            return True
-
         def done(added: bool) -> None:
             self.session.reload()
             if added:
                 self.banner.say("good", f"Added {fingerprints.full_name(key)}.")
                 fingerprints.compare(self, key)
+            else:
+                self.banner.say("info", "That is your own key, so there is nothing to add.")
+
+        def failed(problem: Problem) -> None:
+            if problem.code is not Code.OTHER_KEY:
+                self.banner.complain(problem)
                 return
             confirm(
                 self,
@@ -83,7 +76,13 @@ class ContactsTab(Panel):
                 lambda: self._add(key, replacing=True),
             )
 
-        self.run("Adding the contact", work, done)
+        keys = self.session.keys
+        self.run(
+            "Adding the contact",
+            lambda _: keys.add_contact(key, replace=replacing),
+            done,
+            failed=failed,
+        )
 
     def _ask_remove(self) -> None:
         if contact := self.table.chosen:
@@ -114,27 +113,26 @@ class ContactsTab(Panel):
         name.textChanged.connect(lambda: accept.setChecked(False))
 
         def submit() -> None:
-            typed = url.text(), name.text().strip(), accept.isChecked()
+            place, who, accepted = url.text(), name.text().strip(), accept.isChecked()
 
-            def work(progress: Progress) -> "PublicKey | Problem":
-                try:
-                    return self.session.keys.look_up(*typed)
-                except (UntrustedError, ChoiceError) as error:
-                    if "--accept" not in error.hint:
-                        raise
-                    return Problem(str(as_problem(error)), "Ask them whether that was their doing.")
+            def work(progress: Progress) -> "PublicKey":
+                from identitylm.operations.directories import look_up_key
 
-            def done(found: "PublicKey | Problem") -> None:
-                if isinstance(found, Problem):
-                    form.banner.complain(found)
-                    accept.show()
-                else:
-                    self.session.settings.last_directory = typed[0].strip()
-                    self.session.save()
-                    form.dismiss()
-                    self._add(found)
+                return look_up_key(self.session.keys.directory(place), who, accept=accepted)
 
-            form.run("Asking the directory", work, done)
+            def done(found: "PublicKey") -> None:
+                self.session.settings.last_directory = place.strip()
+                self.session.save()
+                form.dismiss()
+                self._add(found)
+
+            form.run("Asking the directory", work, done, failed=failed)
+
+        def failed(problem: Problem) -> None:
+            if problem.code in (Code.IDENTITY_CHANGED, Code.UNPROVED_KEY):
+                problem.hint = "Ask them whether that was their doing."
+                accept.show()
+            form.banner.complain(problem)
 
         form.offer("Look up", submit)
 
@@ -148,7 +146,7 @@ class ContactsTab(Panel):
         url = form.field("Directory address", self.session.likely_directory, "keys.example.org")
 
         def done(news: list[tuple[bool, str]]) -> None:
-            lines = [sentence(reworded(line)) for _, line in sorted(news, reverse=True)]
+            lines = [line for _, line in sorted(news, reverse=True)]
             lines[_MOST_NEWS:] = ["There is more. See the list."] * (len(lines) > _MOST_NEWS)
             if any(urgent for urgent, _ in news):
                 self.banner.say("care", "Something needs your attention.", "\n".join(lines))
@@ -156,8 +154,23 @@ class ContactsTab(Panel):
                 self.banner.say("good", "Your contacts are up to date.", "\n".join(lines))
 
         def submit() -> None:
-            typed = url.text()
-            form.submit("Asking the directory", lambda _: self.session.keys.refresh(typed), done)
+            typed, keys = url.text(), self.session.keys
+
+            def work(progress: Progress) -> list[tuple[bool, str]]:
+                from identitylm.operations.directories import refresh
+
+                news: list[tuple[bool, str]] = []
+                try:
+                    for urgent, note in refresh(keys, keys.directory(typed)):
+                        news.append((urgent, note.worded(HINTS)))
+                except IdentityLMError as error:
+                    if not news:
+                        raise
+                    # News is told only once, so a later failure must not hide it.
+                    news.append((True, f"It stopped before the end. {as_problem(error)}"))
+                return news
+
+            form.submit("Asking the directory", work, done)
 
         form.offer("Update", submit)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
 
-from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.screens import fingerprints, publishing, revoking
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
@@ -15,11 +15,11 @@ from identitylm.desktop.ui.jobs import Latest
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.table import Table, local_time
 from identitylm.desktop.ui.widgets import STRETCH, Button, Label, box, card, row
+from identitylm.operations import directories
 
 if TYPE_CHECKING:
     from identitylm import PublicKey
-    from identitylm.directory import History, Owner
-    from identitylm.directory.protocol.key_record import KeyRecord
+    from identitylm.directory import History, KeyRecord, Owner
 
 _STATES = {"pending": "Waiting", "suspended": "Being removed"}
 
@@ -70,7 +70,10 @@ class DirectoryTab(Panel):
         if self.history is None:
             self.status.say("info", f"Asking {self.session.directory}…")
             self._offer()
-        self._loading.run(lambda _: self.session.keys.own_history(), self._show, self._failed)
+        keys = self.session.keys
+        self._loading.run(
+            lambda _: directories.own_history(keys.directory()), self._show, self._failed
+        )
 
     def _failed(self, problem: Problem) -> None:
         self.status.say("care", str(problem), problem.hint)
@@ -225,7 +228,9 @@ class DirectoryTab(Panel):
         form.offer(
             "Forget it",
             lambda: form.submit(
-                "Forgetting", lambda _: self.session.keys.forget_directory(), lambda _: None
+                "Forgetting",
+                lambda _: directories.forget(self.session.keys.directory()),
+                lambda _: None,
             ),
             danger=True,
         )

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QPlainTextEdit
 
+from identitylm import Progress
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Action, Button, Label, card
-from identitylm.progress import Progress
 
 if TYPE_CHECKING:
     from identitylm import PublicKey
@@ -79,7 +79,7 @@ def ask_key(over: Panel, title: str, about: str, done: Callable[["PublicKey"], o
         form.submit("Reading the key", work, done)
 
     def from_file(path: Path) -> None:
-        from identitylm.desktop.core.opening import read_key
+        from identitylm.operations.opening import read_key
 
         take(lambda _: read_key(path))
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from identitylm.desktop.core.store import DIRECTORY
+from identitylm import Progress
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.form import confirm
 from identitylm.desktop.ui.jobs import Latest
@@ -10,11 +10,11 @@ from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.table import Table, local_time
 from identitylm.desktop.ui.widgets import Button, Field, Label, box, choice, counted, shortcut
-from identitylm.progress import Progress
+from identitylm.operations.letters.store import DIRECTORY
 
 if TYPE_CHECKING:
     from identitylm import Message
-    from identitylm.desktop.core.history import Entry
+    from identitylm.operations.letters.history import Entry
 
 _MOST_ROWS = 300
 

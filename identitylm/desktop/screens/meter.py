@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QCheckBox, QFrame
 
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.store import OFFLINE, Letter
+from identitylm import Progress
 from identitylm.desktop.model import NOT_INSTALLED, READY, UNKNOWN
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.jobs import Job, Latest
 from identitylm.desktop.ui.widgets import STRETCH, Bar, Label, column, row
-from identitylm.progress import Progress
+from identitylm.operations.letters.store import OFFLINE, Letter
 
 _CODE = "A line with a code is added at the end, and carries the signature."
 _UNWRITTEN = "The longer a message, the more ways there are to word it."
@@ -47,9 +47,9 @@ class Meter(QFrame):
                 self.outlook.setText("The language model is reading it. You need not wait.")
 
             def work(progress: Progress) -> float:
-                from identitylm.desktop.core.signer import ENGINE, Signer
+                from identitylm.operations.letters.engine import ENGINE, Engine
 
-                return ENGINE.call(Signer.measure, progress, letter)
+                return ENGINE.call(Engine.measure, progress, letter)
 
             self._job.run(work, lambda share: self._measured(share, letter), self._failed)
 
@@ -75,6 +75,6 @@ class Meter(QFrame):
 
 
 def _prepare(progress: Progress) -> None:
-    from identitylm.desktop.core.signer import ENGINE, Signer
+    from identitylm.operations.letters.engine import ENGINE, Engine
 
-    ENGINE.call(Signer.prepare, progress)
+    ENGINE.call(Engine.prepare, progress)

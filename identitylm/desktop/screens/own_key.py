@@ -97,12 +97,12 @@ class OwnKeyTab(Panel):
             self.banner.say("good", "Copied.", "Paste it into a mail to your contact.")
 
     def _pick_file(self) -> None:
-        from identitylm import files
+        from identitylm.operations import output
 
         def save(path: Path) -> None:
             self.run(
                 "Saving",
-                lambda _: files.replace(
+                lambda _: output.replace(
                     path, self.session.keys.home.public_key().to_text().encode()
                 ),
                 lambda _: self.banner.say("good", "Saved.", f"Give {path.name} to your contacts."),

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
-from identitylm.desktop.core.problems import Problem
+from identitylm import Progress
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.widgets import Action, Button, Field, Label, row
-from identitylm.progress import Progress
 
 REMEMBER = "Remember it in this computer’s keyring, if there is one"
 _SHORTEST = 10
@@ -179,9 +179,16 @@ def rotate(over: Panel) -> None:
     def submit() -> None:
         typed, wanted = passphrase.text(), register.isChecked()
         passphrase.selectAll()
+
+        def work(progress: Progress) -> None:
+            from identitylm.operations import directories
+
+            directory = directories.home_of_key(keys := over.session.keys)
+            directories.rotate(keys, directory, typed, "register" if wanted else None)
+
         form.submit(
             "Making the new key",
-            lambda _: over.session.keys.rotate(typed, "register" if wanted else None),
+            work,
             lambda _: over.banner.say("good", "You have a new key.", f"Make a new backup. {news}"),
             MAY_BE_DONE,
         )

@@ -3,23 +3,20 @@
 The revocation code is stored nowhere, so it is shown before the mailed code completes the work.
 """
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QTextDocument
 
+from identitylm import ChoiceError, Progress
 from identitylm.desktop.screens.revoking import ask_since
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.widgets import STRETCH, Action, Button, Field, Label, card, labelled, row
-from identitylm.errors import ChoiceError
-from identitylm.progress import Progress
 
 if TYPE_CHECKING:
-    from identitylm.directory.client.owner import Publication
-    from identitylm.directory.protocol.key_record import KeyRecord
+    from identitylm.directory import KeyRecord, Publication
 
 Asked = Callable[["Publication | None"], object]
 """Gets None if the key is listed already, and no mail is sent."""
@@ -57,10 +54,9 @@ def ask_directory(over: Panel, done: Asked, back: str, on_back: Action | None = 
 
         def work(progress: Progress) -> "Publication | list[KeyRecord] | None":
             try:
-                return session.keys.publish(*typed, None, None)
-            except ChoiceError:
-                address = session.keys.home.address()
-                return session.keys.directory(typed[0]).history(address).in_use(time.time())
+                return _publish(over, *typed, None, None)
+            except ChoiceError as error:
+                return list(error.fields["keys"])
 
         def answered(result: "Publication | list[KeyRecord] | None") -> None:
             if isinstance(result, list):
@@ -73,6 +69,14 @@ def ask_directory(over: Panel, done: Asked, back: str, on_back: Action | None = 
         form.submit("Asking the directory", work, answered)
 
     form.offer("Publish", submit, back=back, on_back=on_back)
+
+
+def _publish(
+    over: Panel, url: str, label: str, code: str, lost: list[str] | None, since: float | None
+) -> "Publication | None":
+    from identitylm.operations import directories
+
+    return directories.publish(over.session.keys.owner(url), label, code, lost, since)
 
 
 def _ask_lost(
@@ -98,9 +102,8 @@ def _ask_lost(
             hint = "If none is, go back, and have one of them add this key as a colleague’s."
             form.banner.say("care", "Tick each key that is lost.", hint)
             return
-        keys = over.session.keys
         form.submit(
-            "Asking the directory", lambda _: keys.publish(*typed, lost, since), done, MAY_BE_DONE
+            "Asking the directory", lambda _: _publish(over, *typed, lost, since), done, MAY_BE_DONE
         )
 
     form.offer("Revoke and publish", submit, danger=True, back="Back", on_back=back)
@@ -127,12 +130,12 @@ def show_revocation_code(form: Form, made: "Publication") -> Callable[[Action], 
             form.banner.say("info", "Make sure that it has printed before you go on.")
 
     def save(path: Path) -> None:
-        from identitylm import files
+        from identitylm.operations import output
 
         data = sheet().encode()
         form.run(
             "Saving",
-            lambda _: files.replace(path, data),
+            lambda _: output.replace(path, data),
             lambda _: form.banner.say("good", "The code is saved.", str(path)),
         )
 
@@ -174,7 +177,7 @@ def ask_mailed_code(
         code.selectAll()
 
         def work(progress: Progress) -> str:
-            from identitylm.text.dates import date
+            from identitylm.operations.output import date
 
             if until := over.session.keys.owner().confirm(typed):
                 return f"This address has had keys before, so yours must wait until {date(until)}."

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtWidgets import QListWidget
 
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.store import Letter
-from identitylm.desktop.screens.write import WritePage
+from identitylm import Progress
+from identitylm.desktop.problems import HINTS, Problem
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
-from identitylm.desktop.ui.marked import MarkedText, Piece
+from identitylm.desktop.ui.marked import FRAGILE, UNFORMATTED, MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import (
     Button,
@@ -24,17 +23,15 @@ from identitylm.desktop.ui.widgets import (
     row,
     shortcut,
 )
-from identitylm.progress import Progress
-from identitylm.text.display import one_line
+from identitylm.operations.letters.store import Letter
+from identitylm.operations.output import one_line
 
 if TYPE_CHECKING:
     from identitylm import Edit, Message, Proposal
-    from identitylm.desktop.core.attempt import Attempt
-    from identitylm.desktop.core.history import Entry
-    from identitylm.desktop.core.signer import Offer
+    from identitylm.operations.letters.engine import Offer
+    from identitylm.operations.letters.history import Entry
+    from identitylm.operations.letters.signing import Signing
 
-FRAGILE = "Any later change breaks the signature, autocorrect included."
-UNFORMATTED = "Its formatting is kept, but not shown here."
 _ABOUT_REJECTING = (
     "Words whose change you reject stay as you wrote them. Most other changes are then chosen "
     "anew, so select all that you dislike at once."
@@ -72,14 +69,14 @@ class ReviewPage(Panel):
     def begin(self, over: Panel, letter: Letter) -> None:
         """`over` shows the progress, and any failure."""
 
-        def work(progress: Progress) -> "tuple[Attempt, Offer]":
-            from identitylm.desktop.core.attempt import Attempt
+        def work(progress: Progress) -> "tuple[Signing, Offer]":
+            from identitylm.operations.letters.signing import Signing
 
-            attempt = Attempt(letter, self.session.keys, self.session.history)
-            return attempt, attempt.propose(progress)
+            signing = Signing(letter, self.session.keys, self.session.history)
+            return signing, signing.propose(progress)
 
-        def done(result: "tuple[Attempt, Offer]") -> None:
-            self._attempt, offer = result
+        def done(result: "tuple[Signing, Offer]") -> None:
+            self._signing, offer = result
             self._seen = set(offer.proposal.changes)
             self.banner.hide()
             self._show(offer)
@@ -92,7 +89,7 @@ class ReviewPage(Panel):
         news = "That change is gone." if len(unwanted) == 1 else "Those changes are gone."
         self.run(
             "Finding another wording",
-            lambda progress: self._attempt.reject(progress, seen, unwanted),
+            lambda progress: self._signing.reject(progress, seen, unwanted),
             lambda offer: self._show_anew(offer, news),
             failed=self._give_up,
             stopped=self.leave,
@@ -102,7 +99,7 @@ class ReviewPage(Panel):
         seen = self.proposal
         self.run(
             "Signing",
-            lambda progress: self._attempt.release(progress, seen),
+            lambda progress: self._signing.release(progress, seen),
             self._released,
             failed=self._give_up,
             stopped=self.leave,
@@ -112,17 +109,17 @@ class ReviewPage(Panel):
         self.session.go.emit("write")
 
     def _change_nothing(self) -> None:
-        self.begin(self, replace(self._attempt.letter, exact=True))
+        self.begin(self, replace(self._signing.letter, exact=True))
 
     def _give_up(self, problem: Problem) -> None:
         self.session.advance.emit("write")
-        self.session.page(WritePage).banner.complain(problem)
+        self.session.review_failed.emit(problem)
 
     def _released(self, outcome: "tuple[Entry, Message] | Offer") -> None:
         from identitylm.desktop.screens.send import SendPage
 
         if isinstance(outcome, tuple):
-            draft, doubt = self._attempt.letter, self._attempt.unconfirmed
+            draft, doubt = self._signing.letter, self._signing.unconfirmed
             self.session.page(SendPage).present(*outcome, draft=draft, unconfirmed=doubt)
         else:
             self._show_anew(
@@ -139,11 +136,11 @@ class ReviewPage(Panel):
         self.banner.say("info", news, more)
 
     def _show(self, offer: "Offer") -> None:
-        from identitylm.desktop.core.history import audience_name
+        from identitylm.operations.letters.history import audience_name
 
         self.proposal = proposal = offer.proposal
-        reader = audience_name(self._attempt.letter.audience, self._attempt.reader)
-        formatted = f" {UNFORMATTED}" * self._attempt.letter.formatted
+        reader = audience_name(self._signing.letter.audience, self._signing.reader)
+        formatted = f" {UNFORMATTED}" * self._signing.letter.formatted
         self.about.setText(f"For {reader}. {_summary(proposal)}{formatted}")
         self.text.display(_pieces(offer))
         changes = proposal.changes
@@ -160,7 +157,7 @@ class ReviewPage(Panel):
         for control in (self._exact, self._hint, self._reject):
             control.setVisible(any(change.kind != "code" for change in changes))
         self.notes.hide()
-        if notes := list(offer.notes):
+        if notes := [note.worded(HINTS) for note in offer.notes]:
             more = [f"And {len(notes) - _MOST_NOTES} more."] * (len(notes) > _MOST_NOTES)
             self.notes.say("care", "Before you sign", "\n".join(notes[:_MOST_NOTES] + more))
 

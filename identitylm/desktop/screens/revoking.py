@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QComboBox, QDateEdit
 
+from identitylm import Progress
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.widgets import Action, Label, labelled
-from identitylm.progress import Progress
 
 _NEXT = "For a new key choose “Start again” under My key, and publish with your revocation code."
 

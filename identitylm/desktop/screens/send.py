@@ -11,21 +11,18 @@ from PySide6.QtCore import QMimeData, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QGridLayout
 
-from identitylm import Message, files
-from identitylm.desktop.core import letters
-from identitylm.desktop.core.history import Entry
-from identitylm.desktop.core.problems import Problem, as_problem
-from identitylm.desktop.core.store import DIRECTORY, PERSON, Letter
+from identitylm import Code, IdentityLMError, Message, Progress
+from identitylm.desktop.problems import Problem, as_problem
 from identitylm.desktop.screens.account import ask_account
-from identitylm.desktop.screens.review import FRAGILE, UNFORMATTED
-from identitylm.desktop.screens.write import WritePage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
-from identitylm.desktop.ui.marked import MarkedText, Piece
+from identitylm.desktop.ui.marked import FRAGILE, UNFORMATTED, MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Button, Field, Label, column, row
-from identitylm.errors import IdentityLMError
-from identitylm.progress import Progress
+from identitylm.operations import output
+from identitylm.operations.letters import composing
+from identitylm.operations.letters.history import Entry
+from identitylm.operations.letters.store import DIRECTORY, PERSON, Letter
 
 _FIELDS = {"to": "To", "cc": "Cc", "bcc": "Bcc", "subject": "Subject"}
 
@@ -96,9 +93,9 @@ class SendPage(Panel):
         path = self.session.history.outbox
 
         def work(progress: Progress) -> QUrl:
-            if not entry.attachments and (link := letters.mailto(message, entry.envelope)):
+            if not entry.attachments and (link := composing.mailto(message, entry.envelope)):
                 return QUrl.fromEncoded(link.encode())
-            files.replace(path, letters.as_unsent(compose()))
+            output.replace(path, composing.as_unsent(compose()))
             return QUrl.fromLocalFile(path)
 
         def done(url: QUrl) -> None:
@@ -123,13 +120,13 @@ class SendPage(Panel):
             return
 
         def work(progress: Progress) -> tuple[list[str], list[str]]:
-            from identitylm.desktop.core import smtp
+            from identitylm.operations.letters import smtp
 
             refused = smtp.send(account, self.session.passwords.get(account), compose(), progress)
             # Stored here too, so that the history is right even after a late cancellation.
             with suppress(IdentityLMError):
                 self.session.history.change(replace(entry, delivery="Sent"), "delivery")
-            typed = letters.addresses(f"{envelope.to},{envelope.cc},{envelope.bcc}")
+            typed = composing.addresses(f"{envelope.to},{envelope.cc},{envelope.bcc}")
             return [address for address in typed if address not in refused], refused
 
         def done(result: tuple[list[str], list[str]]) -> None:
@@ -142,10 +139,8 @@ class SendPage(Panel):
                 self.banner.say("care", title, self.banner.text.text())
 
         def failed(problem: Problem) -> None:
-            from identitylm.desktop.core.smtp import PasswordNeeded
-
             self.banner.say("bad", str(problem), f"{problem.hint} The signed message is kept.")
-            if isinstance(problem, PasswordNeeded):
+            if problem.code is Code.PASSWORD_NEEDED:
                 ask_account(self, self.send, problem)
 
         stopped = "If it had gone already, History shows it as sent. The signed message is kept."
@@ -163,10 +158,7 @@ class SendPage(Panel):
             self.session.go.emit("history")
 
     def _finish(self) -> None:
-        """The draft can go, because the history has the signed message."""
-        write = self.session.page(WritePage)
-        if write.letter() == self._draft:
-            write.start_afresh()
+        self.session.draft_sent.emit(self._draft)
         self.leave()
 
     def _composer(self) -> Callable[[], EmailMessage]:
@@ -179,7 +171,7 @@ class SendPage(Panel):
 
         def compose() -> EmailMessage:
             me = replace(self.session.keys.home.public_key(), address=entry.signer)
-            return letters.compose(message, me, envelope, entry.attachments)
+            return composing.compose(message, me, envelope, entry.attachments)
 
         return compose
 
@@ -187,7 +179,7 @@ class SendPage(Panel):
         compose = self._composer()
         self.run(
             "Saving",
-            lambda _: files.replace(path, letters.as_unsent(compose())),
+            lambda _: output.replace(path, composing.as_unsent(compose())),
             lambda _: self._delivered("Saved", str(path)),
         )
 

@@ -4,13 +4,13 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from identitylm.desktop import model
-from identitylm.desktop.core.store import Account
 from identitylm.desktop.screens.account import ask_account
 from identitylm.desktop.screens.download import set_downloading
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.glyphs import icon_file
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import STRETCH, Button, Label, box, card, column, row, scrolling
+from identitylm.operations.letters.store import Account
 
 _THEMES = {"system": "Same as the system", "light": "Light", "dark": "Dark"}
 _MODEL = {
@@ -101,7 +101,7 @@ class SettingsPage(Panel):
         self.run("Forgetting", lambda _: self.session.passwords.forget(account), done)
 
     def _add_launcher(self) -> None:
-        from identitylm.desktop.core import launcher
+        from identitylm.desktop import launcher
 
         self.run(
             "Adding it",

@@ -5,19 +5,23 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
-from identitylm import Reason, Status
-from identitylm.desktop.core import checking
-from identitylm.desktop.core.checking import Question, Report
+from identitylm import Report, Status
+from identitylm.desktop.problems import HINTS
 from identitylm.desktop.screens import fingerprints
-from identitylm.desktop.screens.check import CheckPage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.banner import Banner
 from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Button, Field, Label, card, column, row, scrolling
-from identitylm.mail import sources
-from identitylm.verifying import report as explaining
+from identitylm.operations.checking import Checked, Inquiry, check
+from identitylm.operations.output import as_signed
 
+_WORDS_ALONE = "Only the words below were checked. Your mail program may show others."
+_NOT_COMPARED = (
+    "You have not yet compared this key’s fingerprint with its owner. Anyone can make a key for "
+    "any address."
+)
+_LONGEST_EXCERPT = 160
 _WHAT_LEAVES = (
     "It may be signed for checking through a directory. If you ask one, this leaves your computer: "
     "the address {}, and a scrambled digest of each sentence. That hides a long sentence, but a "
@@ -58,30 +62,28 @@ class VerdictPage(Panel):
             Button("Check another", self._start_afresh, "primary"),
         )
 
-    def present(self, report: Report) -> None:
-        self.report, verdict = report, report.verdict
+    def present(self, checked: Checked) -> None:
+        self.checked, report = checked, Report(checked.verdict, HINTS)
+        tone, title = report.tone, report.title
+        if tone == "good" and checked.inquiry.words_alone:
+            tone, title = "care", f"{title}, but take care"
         self.banner.hide()
-        self.verdict.say(*report.look, explaining.headline(verdict))
-        self.verdict.setAccessibleName(f"{report.look[1]}. {explaining.headline(verdict)}")
-        self.advice.tell(explaining.advice(verdict))
-        self.remarks.tell("\n".join(f"•  {line}" for line in report.remarks()))
-        self.offer.setVisible(report.may_ask_directory)
-        self.leaving.setText(_WHAT_LEAVES.format(ascii(verdict.address)[1:-1]))
-        self.url.setText(report.directory or self.session.likely_directory)
-        marked = Reason.UNCOVERED_TEXT in report.reasons or verdict.status is Status.PARTIAL
-        caption = "The message, with unsigned text marked" if marked else "The signed message"
+        self.verdict.say(tone, title, report.headline)
+        self.verdict.setAccessibleName(f"{title}. {report.headline}")
+        self.advice.tell(report.advice)
+        self.remarks.tell("\n".join(f"•  {line}" for line in _remarks(checked, report)))
+        self.offer.setVisible(checked.may_ask_directory)
+        self.leaving.setText(_WHAT_LEAVES.format(report.signer))
+        self.url.setText(checked.directory or self.session.likely_directory)
+        caption = "The message, with unsigned text marked" if report.gaps else "The signed message"
         self._compare.setVisible(report.may_confirm)
-        self._caption.setText(caption if verdict.signed_span else "The message. Do not rely on it.")
-        self.text.display(_pieces(report))
-        where = f"Checked through {report.directory}." if report.directory else "Checked offline."
-        limits = (
-            f" {explaining.LIMITS} {explaining.strength(verdict)}" if verdict.signed_span else ""
-        )
-        self._limits.setText(where + limits)
-        self._again.setText(
-            "Read it as a mail file" if report.source_form() else "Check its words alone"
-        )
-        self._again.setVisible(bool(report.source_form() or report.as_words_alone()))
+        self._caption.setText(caption if report.matched else "The message. Do not rely on it.")
+        self.text.display(_pieces(checked, report))
+        where = f"through {checked.directory}" if checked.directory else "offline"
+        self._limits.setText(f"Checked {where}. {report.limits}".strip())
+        source = checked.as_source()
+        self._again.setText("Read it as a mail file" if source else "Check its words alone")
+        self._again.setVisible(bool(source or checked.as_words_alone()))
         self._area.ensureVisible(0, 0)
         self.session.advance.emit("verdict")
 
@@ -89,58 +91,60 @@ class VerdictPage(Panel):
         event.setAccepted(not self.busy and event.mimeData().hasUrls())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._start_afresh()
-        self.session.page(CheckPage).dropEvent(event)
+        self.session.check_anew.emit(event.mimeData())
 
     def leave(self) -> None:
         self.session.go.emit("check")
 
     def _start_afresh(self) -> None:
-        self.leave()
-        self.session.page(CheckPage).start_afresh()
+        self.session.check_anew.emit(None)
 
     def _ask_compare(self) -> None:
-        report = self.report
-        if key := report.verdict.signer:
+        checked = self.checked
+        if key := checked.verdict.signer:
             fingerprints.compare(
-                self, key, lambda: self._check(report.question, report.directory or None)
+                self, key, lambda: self._check(checked.inquiry, checked.directory or None)
             )
 
     def _ask(self) -> None:
-        self._check(self.report.question, self.url.text())
+        self._check(self.checked.inquiry, self.url.text())
 
-    def _check(self, question: Question, url: str | None) -> None:
-        def done(report: Report) -> None:
-            if report.directory and report.verdict.status is not Status.UNKNOWN:
-                self.session.settings.last_directory = report.directory
+    def _check(self, inquiry: Inquiry, url: str | None) -> None:
+        def done(checked: Checked) -> None:
+            if checked.directory and checked.verdict.status is not Status.UNKNOWN:
+                self.session.settings.last_directory = checked.directory
                 self.session.save()
-            self.present(report)
+            self.present(checked)
 
-        keys = self.session.keys
-        if url is None:
-            self.run("Checking", lambda _: checking.check_here(keys, question), done)
-        else:
-            self.run(
-                "Asking the directory", lambda _: checking.check_through(keys, question, url), done
-            )
+        doing = "Checking" if url is None else "Asking the directory"
+        self.run(doing, lambda _: check(self.session.keys, inquiry, url), done)
 
     def _read_otherwise(self) -> None:
-        report = self.report
-        if form := report.source_form():
-            self.leave()
-            source = report.question.message.text.encode()
-            origin = "Read as the source of a mail."
-            self.session.page(CheckPage).load(lambda _: sources.read(source, form), origin)
-        elif question := report.as_words_alone():
-            self._check(question, report.directory or None)
+        if source := self.checked.as_source():
+            self.session.check_anew.emit(source)
+        elif inquiry := self.checked.as_words_alone():
+            self._check(inquiry, self.checked.directory or None)
 
 
-def _pieces(report: Report) -> Iterator[Piece]:
-    for text, mark in report.stretches():
-        if mark != "uncovered":
-            yield Piece(text, mark)
-        elif words := text.strip():
-            yield Piece(text[: len(text) - len(text.lstrip())])
+def _remarks(checked: Checked, report: Report) -> Iterator[str]:
+    yield from report.reasons
+    for gap in report.gaps:
+        words = f" “{gap.excerpt(_LONGEST_EXCERPT)}”" * bool(gap.words)
+        yield f"Not signed: {gap.label[:1].lower()}{gap.label[1:]}{words}"
+    yield from report.notes
+    yield from [_WORDS_ALONE] * checked.inquiry.words_alone
+    yield from [_NOT_COMPARED] * (report.matched and not checked.compared)
+
+
+def _pieces(checked: Checked, report: Report) -> Iterator[Piece]:
+    if not report.matched:
+        yield Piece(as_signed(checked.inquiry.message.text))
+    for place, passage in enumerate(report.passages):
+        yield Piece("\n\n" * bool(place))
+        if not passage.signed:
             yield Piece("\xa0NOT\xa0SIGNED\xa0", "warning")
-            yield Piece(f"\xa0{words}", mark)
-            yield Piece(text[len(text.rstrip()) :])
+            yield Piece(f"\xa0{passage.runs[0]}", "uncovered")
+            continue
+        for number, run in enumerate(passage.runs):
+            # A slot is empty where a comma could stand, and must show all the same.
+            yield Piece(run or "\xa0", "slot") if number % 2 else Piece(run)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
+from identitylm import Progress
 from identitylm.desktop.screens import passphrases, publishing
 from identitylm.desktop.screens.download import set_downloading
 from identitylm.desktop.session import Session
@@ -22,10 +23,9 @@ from identitylm.desktop.ui.widgets import (
     row,
     scrolling,
 )
-from identitylm.progress import Progress
 
 if TYPE_CHECKING:
-    from identitylm.directory.client.owner import Publication
+    from identitylm.directory import Publication
 
 _ABOUT = "Sign an email by its wording, so that the words themselves prove that you wrote them."
 
@@ -101,8 +101,7 @@ class WelcomePage(Panel):
             elif passphrase := read_passphrase():
 
                 def work(progress: Progress) -> str:
-                    keys = self.session.keys
-                    keys.unlocked = keys.home.create(*who, passphrase=passphrase, remember=keep)
+                    self.session.keys.create(*who, lambda: passphrase, remember=keep)
                     return passphrase
 
                 form.submit("Making your key", work, made)

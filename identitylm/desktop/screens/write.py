@@ -6,19 +6,16 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
-from identitylm.desktop.core.store import PERSON, Envelope, Letter
+from identitylm import IdentityLMError, Progress
 from identitylm.desktop.screens.audience import Audience
 from identitylm.desktop.screens.meter import Meter
 from identitylm.desktop.session import Session
-from identitylm.desktop.ui.editor import Editor
+from identitylm.desktop.ui.editor import MESSAGE_KINDS, MESSAGE_SUFFIXES, Editor
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.tray import Tray
 from identitylm.desktop.ui.widgets import STRETCH, Action, Button, Label, column, row, scrolling
-from identitylm.errors import IdentityLMError
-from identitylm.progress import Progress
+from identitylm.operations.letters.store import PERSON, Envelope, Letter
 
-_SUFFIXES = (".eml", ".txt", ".html", ".htm")
-MESSAGE_KINDS = f"Messages (*{' *'.join(_SUFFIXES)})"
 _SAVE_MS, _MEASURE_MS = 400, 700
 _LONGEST_LOCK = 1_000
 
@@ -65,6 +62,8 @@ class WritePage(Panel):
         ):
             signal.connect(self._edited)
         self.audience.changed.connect(self.banner.hide)
+        session.review_failed.connect(self.banner.complain)
+        session.draft_sent.connect(self._sent)
         session.model.changed.connect(self._measure)
         self.meter.exact.clicked.connect(self._measure)
         self.editor.file_dropped.connect(self._take_dropped)
@@ -117,7 +116,7 @@ class WritePage(Panel):
 
     def open_file(self, path: Path) -> None:
         def work(progress: Progress) -> Letter:
-            from identitylm.desktop.core.opening import read_draft
+            from identitylm.operations.letters.drafts import read_draft
 
             return read_draft(path, self.session.store.folder / "attachments")
 
@@ -128,6 +127,11 @@ class WritePage(Panel):
             self.attachments.set_items([*self.attachments.items, str(path)])
         else:
             self.banner.say("bad", f"“{path.name}” is not a file, so it cannot be attached.")
+
+    def _sent(self, draft: Letter | None) -> None:
+        """The draft can go, because the history has the signed message."""
+        if self.letter() == draft:
+            self.start_afresh()
 
     def _tools(self) -> list[Button | None]:
         def tool(text: str, picture: str, tip: str, keys: str, action: Action) -> Button:
@@ -159,7 +163,7 @@ class WritePage(Panel):
         self.attachments.set_items(letter.attachments)
 
     def _opened(self, letter: Letter) -> None:
-        from identitylm.desktop.core.letters import addresses
+        from identitylm.operations.letters.composing import addresses
 
         letter.body, news = (
             self.editor.clean(letter.body) if letter.formatted else (letter.body, "")
@@ -187,7 +191,7 @@ class WritePage(Panel):
             action()
 
     def _take_dropped(self, path: Path) -> None:
-        is_draft = path.suffix.lower() in _SUFFIXES
+        is_draft = path.suffix.lower() in MESSAGE_SUFFIXES
         if is_draft and self.editor.document().isEmpty() and not self.busy:
             self.open_file(path)
         else:

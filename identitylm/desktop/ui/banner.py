@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QFrame, QLabel
 
-from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.ui.glyphs import glyph
 from identitylm.desktop.ui.widgets import Label, column, row
 

@@ -10,10 +10,12 @@ from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
-from identitylm.desktop.core.problems import Problem, as_problem
+from identitylm import IdentityLMError
+from identitylm.desktop.problems import Problem, as_problem
 from identitylm.desktop.ui.widgets import scaled
-from identitylm.errors import IdentityLMError
 
+MESSAGE_SUFFIXES = (".eml", ".txt", ".html", ".htm")
+MESSAGE_KINDS = f"Messages (*{' *'.join(MESSAGE_SUFFIXES)})"
 _MOST_HIGHLIGHTS = 500
 _MEANINGFUL = re.compile("<s>|<su[bp]>")
 # See-through, so that it suits both themes.
@@ -59,14 +61,10 @@ class Editor(QTextEdit):
 
     def clean(self, foreign: str) -> tuple[str, str]:
         """Return HTML from elsewhere as the editor will hold it, and news of what has changed."""
-        from identitylm.desktop.core.pasting import losses
         from identitylm.desktop.ui import formatting
-        from identitylm.mail.html import render
+        from identitylm.operations.letters import editing
 
-        # This also refuses HTML that is too large or deep, before Qt's parser meets it.
-        before = render(foreign).view
-        clean = formatting.cleaned(foreign)
-        return clean, losses(before, render(clean).view)
+        return editing.cleaned(foreign, formatting.cleaned)
 
     def toggle(self, style: str) -> None:
         now, look = self.currentCharFormat(), QTextCharFormat()
@@ -95,11 +93,10 @@ class Editor(QTextEdit):
     def highlight(self, phrases: list[str]) -> None:
         selections = []
         if phrases:
-            from identitylm.signing.wording.protect import find_phrase
+            from identitylm.operations.letters import editing
 
             text = self.toPlainText()
-            spans = [span for phrase in phrases for span in find_phrase(text, phrase)]
-            for span in spans[:_MOST_HIGHLIGHTS]:
+            for span in editing.places(text, phrases)[:_MOST_HIGHLIGHTS]:
                 # Qt counts UTF-16 code units.
                 start, end = (
                     n if text.isascii() else len(text[:n].encode("utf-16-le", "replace")) // 2
@@ -119,7 +116,7 @@ class Editor(QTextEdit):
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         from identitylm.desktop.ui import formatting
-        from identitylm.text.limits import MAX_SIGNED_CHARACTERS
+        from identitylm.operations.letters import editing
 
         if files := dropped_files(source):
             for path in files:
@@ -128,11 +125,7 @@ class Editor(QTextEdit):
         cursor, text = self.textCursor(), source.text()
         kept = self.document().characterCount() - 1 - abs(cursor.position() - cursor.anchor())
         try:
-            if kept + len(text) > MAX_SIGNED_CHARACTERS:
-                raise Problem(
-                    f"A message can have {MAX_SIGNED_CHARACTERS:,} characters, and this is more.",
-                    "Nothing was pasted. Sign it in parts.",
-                )
+            editing.check_length(kept + len(text))
             if source.hasHtml():
                 clean, news = self.clean(source.html())
                 self.insertHtml(formatting.for_qt(clean))

@@ -6,7 +6,7 @@ from typing import TypeVar
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import ENTER, Action, Button, Field, Item, labelled, scaled

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 from shiboken6 import isValid
 
-from identitylm.desktop.core.problems import Cancelled, Problem, as_problem
-from identitylm.progress import Progress
+from identitylm import Progress
+from identitylm.desktop.problems import Problem, as_problem
+from identitylm.operations import Cancelled
 
 T = TypeVar("T")
 Work = Callable[[Progress], T]

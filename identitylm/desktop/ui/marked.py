@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from identitylm.desktop.ui import theme
 from identitylm.desktop.ui.widgets import scaled
-from identitylm.text.display import visible
+from identitylm.operations.output import visible
 
+FRAGILE = "Any later change breaks the signature, autocorrect included."
+UNFORMATTED = "Its formatting is kept, but not shown here."
 _LINES = QTextCharFormat.UnderlineStyle
 # The ink, the paper and the line of each mark. None differs from the text by colour alone.
 _MARKS = {

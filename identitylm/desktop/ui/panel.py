@@ -1,6 +1,7 @@
 """The frame of every page and dialog: a title, a body, news of the work, and buttons."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -9,7 +10,8 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 from shiboken6 import isValid
 
-from identitylm.desktop.core.problems import Locked, Problem
+from identitylm import Code
+from identitylm.desktop.problems import Problem
 from identitylm.desktop.ui.banner import Banner
 from identitylm.desktop.ui.jobs import Latest, Work
 from identitylm.desktop.ui.widgets import (
@@ -121,10 +123,9 @@ class Panel(QWidget):
 
         def fail(problem: Problem) -> None:
             self._rest()
-            if isinstance(problem, Locked):
-                from identitylm.desktop.screens.passphrases import unlock
-
-                unlock(self, lambda: self.run(doing, work, done, failed=failed, stopped=stopped))
+            if problem.code is Code.LOCKED:
+                again = partial(self.run, doing, work, done, failed=failed, stopped=stopped)
+                self.session.locked.emit(self, again)
             else:
                 (failed or self.banner.complain)(problem)
 

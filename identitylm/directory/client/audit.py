@@ -8,7 +8,7 @@ from identitylm.directory.client.connection import Connection
 from identitylm.directory.protocol import merkle, signatures, wire
 from identitylm.directory.protocol.history import History
 from identitylm.directory.protocol.requests import open_request
-from identitylm.errors import NotAllowedError, UnknownKeyError, UntrustedError
+from identitylm.errors import Code, NotAllowedError, UnknownKeyError, UntrustedError
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.names import parse_address, parse_fingerprint
 from identitylm.keys.records import Records
@@ -19,7 +19,7 @@ class NewKeyError(UntrustedError):
 
     def __init__(self, history: History) -> None:
         error = _changed(history.address, "it has a new key that none of its earlier keys added")
-        super().__init__(str(error), error.hint)
+        super().__init__(str(error), error.hint, error.code, **error.fields)
         self.history = history
 
 
@@ -134,5 +134,7 @@ def _pin(records: Records, pin: str, history: History, *, accept: bool) -> None:
 def _changed(address: str, cause: str) -> UntrustedError:
     return UntrustedError(
         f"the identity {address} has changed: {cause}",
-        f"ask its owner, not by mail; if all is well, run `identitylm lookup {address} --accept`",
+        "ask its owner, not by mail; if all is well, accept the change",
+        Code.IDENTITY_CHANGED,
+        address=address,
     )

@@ -63,5 +63,6 @@ def make(
             if outcome := done(history):
                 return outcome
         if isinstance(error, UnreachableError):
-            error.hint = "the change may have been made: do the same again, which is safe"
+            hint = "the change may have been made: do the same again, which is safe"
+            raise UnreachableError(str(error), hint) from error
         raise

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.requests import read_key
 from identitylm.errors import (
     BusyError,
+    Code,
     DirectoryError,
     InputError,
     NotAllowedError,
@@ -75,7 +77,7 @@ class Connection:
             wait = reply.headers.get("Retry-After", "")
             problem = problem or wire.Problem("too many requests", "try again later")
             seconds = int(wait) if wait.isdecimal() and len(wait) < 9 else 0
-            raise BusyError(f"{self.url} says: {problem.error}", problem.hint, seconds)
+            raise BusyError(f"{self.url} says: {problem.error}", problem.hint, retry_after=seconds)
         if problem:
             raise _error(status)(f"{self.url} says: {problem.error}", problem.hint)
         if status == 200 and _decoded(data, dict) is not None:
@@ -109,10 +111,18 @@ class Connection:
         self._fresh = False  # It may have rotated its key a moment ago.
         return check()
 
-    def untrusted(self, cause: str, hint: str = "") -> UntrustedError:
-        return UntrustedError(
-            f"the directory {self.url} cannot be trusted: {cause}",
-            hint or "do not rely on it, and tell its operator",
+    def untrusted(
+        self,
+        cause: str,
+        hint: str = "do not rely on it, and tell its operator",
+        code: Code = Code.OTHER,
+    ) -> UntrustedError:
+        return UntrustedError(f"the directory {self.url} cannot be trusted: {cause}", hint, code)
+
+    def _unreachable(self, cause: str) -> UnreachableError:
+        cause = re.sub(r"\[(?:Errno|WinError) -?\d{1,9}\] | \(_ssl\.c:\d{1,9}\)", "", cause)
+        return UnreachableError(
+            f"cannot reach {self.url}: {cause}", "try again later", Code.UNREACHABLE
         )
 
     def _pin(self, known: list[wire.DirectoryKey], about: wire.About) -> None:
@@ -131,22 +141,22 @@ class Connection:
         if not endorsed or about.keys[: len(known)] != known:
             raise self.untrusted(
                 "its key is not the one that was pinned, nor endorsed by that one",
-                "if its operator confirms a fresh start, run `identitylm refresh --forget`",
+                "if its operator confirms a fresh start, forget this directory",
+                Code.DIRECTORY_CHANGED,
             )
         self._records.learn("directory", self.url, msgspec.json.encode(about))
 
     def _exchange(self, path: str, body: bytes | None) -> tuple[httpx.Response, bytearray]:
         """After a timeout the directory is left alone a while, or each file would cost another."""
         if time.monotonic() < self._silent_until:
-            raise UnreachableError(f"cannot reach {self.url}: timed out", "try again later")
+            raise self._unreachable("timed out")
         try:
             found = self._stream(path, body)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             if isinstance(error, httpx.TimeoutException):
                 self._silent_until = time.monotonic() + self._pause
                 self._pause = min(2 * self._pause, _LONGEST_PAUSE)
-            cause = f"cannot reach {self.url}: {error}"
-            raise UnreachableError(cause, "try again later") from error
+            raise self._unreachable(str(error)) from error
         self._pause = _FIRST_PAUSE
         return found
 
@@ -179,7 +189,7 @@ class Connection:
             raise InputError(
                 "the proxy or the certificates that the environment names cannot be used",
                 "check HTTPS_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE; "
-                "a socks5:// proxy needs `pip install socksio`",
+                "a socks5:// proxy needs the package socksio",
             ) from error
 
 

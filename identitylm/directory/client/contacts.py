@@ -6,7 +6,15 @@ from identitylm.directory.client.audit import NewKeyError
 from identitylm.directory.client.directory import Directory
 from identitylm.directory.protocol import answers, signatures
 from identitylm.directory.protocol.history import History
-from identitylm.errors import ChoiceError, InputError, UnknownKeyError, UntrustedError
+from identitylm.errors import (
+    ChoiceError,
+    Code,
+    InputError,
+    Note,
+    UnknownKeyError,
+    UntrustedError,
+    sentence,
+)
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Home
 from identitylm.keys.names import parse_address, parse_fingerprint
@@ -25,7 +33,8 @@ def best_key(directory: Directory, history: History, *, accept: bool = False) ->
     if not accept:
         raise ChoiceError(
             f"each active key of {history.address} goes back to mailbox proof alone",
-            "ask its owner, not by mail; if all is well, add --accept",
+            "ask its owner, not by mail; if all is well, accept it",
+            Code.UNPROVED_KEY,
         )
     contacts.set_mailbox_only(active[-1].key)
     return active[-1].key
@@ -43,9 +52,7 @@ def confirm_key(home: Home, address: str, fingerprint: str, url: str | None = No
     if url is not None:
         keys = [record.key for record in Directory(url, home).history(address).keys.values()]
     if not keys:
-        raise UnknownKeyError(
-            f"there is no key for {address}", "import it, or name its directory with --directory"
-        )
+        raise UnknownKeyError(f"there is no key for {address}", "import it, or name its directory")
     for key in keys:
         if key.digest.hex() == digits:
             home.contacts.confirm(key)
@@ -56,8 +63,8 @@ def confirm_key(home: Home, address: str, fingerprint: str, url: str | None = No
     )
 
 
-def refresh(directory: Directory) -> Iterator[tuple[bool, str]]:
-    """Yield a sentence for each piece of news, after whether it calls for action."""
+def refresh(directory: Directory) -> Iterator[tuple[bool, Note]]:
+    """Yield a note for each piece of news, after whether it calls for action."""
     home = directory.home
     own = [home.public_key()] if home.has_key() else []
     for key in (*own, *home.contacts):
@@ -66,12 +73,15 @@ def refresh(directory: Directory) -> Iterator[tuple[bool, str]]:
         except UnknownKeyError:
             continue
         except UntrustedError as error:
-            yield True, f"{error}; {error.hint}"
+            yield True, error.as_note(sentence(str(error)))
             if not isinstance(error, NewKeyError):
                 continue
             history = error.history  # What the known keys did holds all the same.
         if key.digest.hex() not in history.keys:
-            yield True, f"The directory has keys for {key.address}, but not the one that you have."
+            yield (
+                True,
+                Note(f"The directory has keys for {key.address}, but not the one that you have."),
+            )
         elif key in own:
             yield from ((True, line) for line in _alarms(history, key))
         else:
@@ -79,21 +89,24 @@ def refresh(directory: Directory) -> Iterator[tuple[bool, str]]:
             home.contacts.set_fresh(key.address)
 
 
-def _alarms(history: History, own: PublicKey) -> Iterator[str]:
+def _alarms(history: History, own: PublicKey) -> Iterator[Note]:
     now = signatures.now()
+    undo = "if that was not your doing, undo it", Code.UNDOABLE
     if (state := history.keys[own.digest.hex()].state(now)) != "active":
-        yield f"Your key is {state}." + " `identitylm undo` restores it." * (state == "suspended")
+        yield (
+            Note(f"Your key is {state}.", *undo)
+            if state == "suspended"
+            else Note(f"Your key is {state}.")
+        )
     for record in history.keys.values():
         if record.state(now) == "pending" and record.key != own:
-            yield (
-                f"Someone with your mailbox added a key, which becomes active on "
-                f"{date(record.added.until)}. If that was not you, run `identitylm undo`."
-            )
+            start = date(record.added.until)
+            yield Note(f"Someone with your mailbox added a key, which starts on {start}.", *undo)
     if history.deletion:
-        yield f"Your identity will be deleted on {date(history.deletion.until)}."
+        yield Note(f"Your identity will be deleted on {date(history.deletion.until)}.", *undo)
 
 
-def _update(directory: Directory, history: History, key: PublicKey) -> Iterator[tuple[bool, str]]:
+def _update(directory: Directory, history: History, key: PublicKey) -> Iterator[tuple[bool, Note]]:
     contacts, now = directory.home.contacts, signatures.now()
     record = history.keys[key.digest.hex()]
     for other in history.keys.values():
@@ -104,9 +117,12 @@ def _update(directory: Directory, history: History, key: PublicKey) -> Iterator[
         contacts.set_state(record.key, "retired")
         record = history.keys[record.successor]
         contacts.succeed(record.key)
-        yield False, f"{key.address} has moved on to the key {record.key.fingerprint}"
+        yield False, Note(f"{key.address} has moved on to the key {record.key.fingerprint}.")
     for each in contacts.all_keys(key.address):
         listed = history.keys.get(each.digest.hex())
         if listed and (state := listed.state(now)) != contacts.state(each):
             contacts.set_state(each, state)
-            yield state != "active", f"The key {each.fingerprint} of {key.address} is {state}."
+            yield (
+                state != "active",
+                Note(f"The key {each.fingerprint} of {key.address} is {state}."),
+            )

@@ -10,7 +10,7 @@ from identitylm.directory.client.verifying import DirectoryVerifier
 from identitylm.directory.client.withdrawing import withdraw
 from identitylm.directory.protocol import signatures
 from identitylm.directory.protocol.history import History
-from identitylm.errors import InputError
+from identitylm.errors import Code, InputError
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Home, Identity
 from identitylm.keys.names import parse_address
@@ -30,9 +30,7 @@ class Directory:
         records = self.home.records
         url = url or (records.get("default", "directory") or b"").decode()
         if not url:
-            raise InputError(
-                "you have not published to a directory", "name one, with --directory URL"
-            )
+            raise InputError("you have not published to a directory", "name one", Code.NO_DIRECTORY)
         self.connection = Connection(url, records)
         self.url = self.connection.url
 

@@ -18,6 +18,7 @@ from identitylm.directory.protocol.key_record import KeyRecord
 from identitylm.errors import (
     BusyError,
     ChoiceError,
+    Code,
     DirectoryError,
     InputError,
     NotAllowedError,
@@ -43,6 +44,7 @@ class _Issued(msgspec.Struct):
     key: bytes
     start: str
     shown: bool = False
+    label: str = ""
 
 
 class Owner:
@@ -99,17 +101,16 @@ class Owner:
                 vouch = signatures.signer(signatures.revocation_seed(code)).sign(vouching)
             elif not history.keys:
                 self._standing.mark_new()
-            self._set_issued(_Issued(key, "" if vouch else code[:4]))
+            label = label or (before.label if before else "")
+            self._set_issued(_Issued(key, "" if vouch else code[:4], label=label))
             try:
                 self._directory.connection.send(self._signed(wire.Publish(label, key.hex(), vouch)))
             except (BusyError, NotAllowedError, InputError):
                 self._set_issued(before)  # Refused, so an earlier request still waits.
                 raise
             except UnreachableError as error:
-                error.hint = (
-                    "publish again, and pay no heed to a mail that this try may have caused"
-                )
-                raise
+                hint = "publish again, and pay no heed to a mail that this try may have caused"
+                raise UnreachableError(str(error), hint) from error
             if vouch:
                 self._set_issued(None)
             self._directory.make_default()
@@ -119,7 +120,7 @@ class Owner:
         with self._home.changing():
             issued, code = self._issued(), publication.code
             if code and issued and issued.key == signatures.revocation_key(code):
-                self._set_issued(_Issued(issued.key, issued.start, shown=True))
+                self._set_issued(msgspec.structs.replace(issued, shown=True))
 
     def confirm(self, mailed_code: str) -> float | None:
         """Return when the key becomes active, if it has to wait."""
@@ -135,7 +136,8 @@ class Owner:
             if issued and not issued.shown and not done(history):
                 raise InputError(
                     "publishing was interrupted before you were given your revocation code",
-                    "run `identitylm publish` for a new one",
+                    "publish again, for a new one",
+                    Code.CODE_NOT_SHOWN,
                 )
             until = self._change(history, wire.Confirm(mailed_code), done)
             self._standing.history()
@@ -273,7 +275,9 @@ class Owner:
         if lost is None and (live := history.in_use(signatures.now())):
             raise ChoiceError(
                 f"these keys of {history.address} are still in use: {listing(live)}",
-                "name each that is lost with --replaces KEY, or give --replaces none",
+                "name each that is lost, or say that none is",
+                Code.KEYS_IN_USE,
+                keys=live,
             )
         if named := list(lost or ()):
             revoke_with_code(self._directory, history.address, code, keys=named, since=since)

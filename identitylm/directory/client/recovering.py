@@ -8,7 +8,7 @@ from identitylm.directory.client.directory import Directory
 from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.history import History
 from identitylm.directory.protocol.key_record import USUAL_THEFT, KeyRecord
-from identitylm.errors import ChoiceError, InputError
+from identitylm.errors import ChoiceError, Code, InputError
 
 # More would not fit in one request.
 _MOST_NAMED = 60
@@ -35,7 +35,8 @@ def revoke_with_code(
     if not named and own_key is None and own and history.is_replacement(own, signatures.now()):
         raise ChoiceError(
             "this computer's key was itself published with the revocation code",
-            "add --spare-this-key to revoke only the others, or --all if it too may be stolen",
+            "say whether to revoke only the others, or this one too",
+            Code.OWN_KEY_IS_NEW,
         )
     if not named and own_key is False:
         named = [name for name, record in history.keys.items() if record.key != own]
@@ -61,7 +62,9 @@ def find_key(history: History, name: str) -> str:
     if len(found) != 1:
         raise InputError(
             f"{len(found) or 'no'} keys of {history.address} go by {name!r}",
-            f"`identitylm lookup {history.address}` shows their fingerprints",
+            "name it by its fingerprint",
+            Code.UNCLEAR_KEY,
+            address=history.address,
         )
     return found[0]
 

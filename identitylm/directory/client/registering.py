@@ -13,7 +13,7 @@ from identitylm.directory.client.standing import Standing
 from identitylm.directory.client.verifying import DirectoryVerifier
 from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.history import History
-from identitylm.errors import ChoiceError, DirectoryError, InputError, UnreachableError
+from identitylm.errors import ChoiceError, Code, DirectoryError, InputError, Note, UnreachableError
 from identitylm.keys.home import Home, Identity
 from identitylm.schemes import addressed
 from identitylm.text.dates import date
@@ -31,14 +31,14 @@ class Registrar:
         self._key = identity.public.digest.hex()
         self._history = History(identity.key.address)
 
-    def admit(self, register: bool | None) -> list[str]:
+    def admit(self, register: bool | None) -> list[Note]:
         """Refuse to sign what nobody could check. Return what the writer should know."""
         try:
             self._look(register)
         except UnreachableError as error:
             self._go_on_without(error)
             return []
-        return list(self._notes())
+        return list(map(Note, self._notes()))
 
     def release(self, text: str, context: str, register: bool | None) -> tuple[bool, str]:
         """Return whether the text is registered, and any reason why its verdict is not certain."""
@@ -87,7 +87,8 @@ class Registrar:
             raise ChoiceError(
                 f"{len(names):,} of your texts {'is' if len(names) == 1 else 'are'} not "
                 "registered, and would no longer pass",
-                "add --unregistered register, or --unregistered abandon",
+                "say whether to register or to abandon them",
+                Code.UNREGISTERED_TEXTS,
             )
         self.send_queued()
         if unregistered == "register":
@@ -102,14 +103,15 @@ class Registrar:
         if register is False and not history.settings.check_wording:
             raise InputError(
                 f"{self._connection.url} checks only the texts that you register",
-                "leave out --no-register, or first run `identitylm publish --wording`",
+                "register this text, or first turn checking by wording on",
+                Code.MUST_REGISTER,
             )
         self._history = history
 
     def _go_on_without(self, error: UnreachableError) -> None:
         if not self._standing.may_sign_offline():
-            error.hint = "nothing was signed, since readers could not check it; try again later"
-            raise error
+            hint = "nothing was signed, since readers could not check it; try again later"
+            raise UnreachableError(str(error), hint) from error
 
     def _notes(self) -> Iterator[str]:
         if self._history.keys[self._key].mailbox_only:
@@ -144,5 +146,5 @@ class Registrar:
 def _withdrawn() -> InputError:
     return InputError(
         "you have withdrawn this very text, so readers would be told that",
-        "change a word, or sign with --pad code",
+        "change a word, or sign with the code",
     )

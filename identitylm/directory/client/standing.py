@@ -6,7 +6,7 @@ from identitylm.directory.client import changes
 from identitylm.directory.client.connection import Connection
 from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.history import History
-from identitylm.errors import NotAllowedError
+from identitylm.errors import Code, NotAllowedError
 from identitylm.keys.home import Home, Identity
 from identitylm.text.dates import date
 
@@ -43,21 +43,22 @@ class Standing:
         if state == "active":
             return
         spares = [key.public.digest.hex() for key in self._identity.other_keys]
+        code = Code.OTHER
         if record is None:
-            hint = "run `identitylm publish`"
+            hint, code = "publish it first", Code.UNPUBLISHED
         elif state == "pending":
             hint = f"it must wait until {date(record.added.until)}"
         elif state == "suspended":
-            hint = "run `identitylm undo`"
+            hint, code = "undo its removal", Code.UNDOABLE
         elif state == "retired" and record.successor in spares:
-            hint = "a change of keys was interrupted, so run `identitylm rotate` to finish it"
+            hint, code = "finish the change of keys that was interrupted", Code.ROTATION_UNFINISHED
         else:
             hint = (
                 "make a new key in a new key folder, and have a key that is in use add it; if you "
                 "have none, or this was not your doing, use your revocation code"
             )
         raise NotAllowedError(
-            f"your key is {state or 'not published'} in {self._connection.url}", hint
+            f"your key is {state or 'not published'} in {self._connection.url}", hint, code
         )
 
     def may_sign_offline(self) -> bool:

@@ -1,6 +1,6 @@
-"""What a directory is asked about a message, and the verdict of its answer. Both sides use this."""
+"""What a directory is asked about a message, and what its answer proves. Both sides use this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from identitylm.directory.protocol import signatures, wire
@@ -8,68 +8,86 @@ from identitylm.directory.protocol.history import History
 from identitylm.directory.protocol.key_record import USUAL_THEFT, KeyRecord
 from identitylm.keys.bundle import PublicKey
 from identitylm.mail.message import Message
-from identitylm.mail.parts import Attachment
 from identitylm.schemes import public
 from identitylm.schemes.overlapping import Overlapping
 from identitylm.text.dates import date
 from identitylm.text.standard import normal_form
-from identitylm.verifying.coverage import examine
-from identitylm.verifying.signatures import BUDGET, PublicCheck
-from identitylm.verifying.tries import attempts
-from identitylm.verifying.verdicts import Finding, Match, Reason, Verdict
+from identitylm.verifying.signatures import SLOT_BUDGET, first_valid, scan
+from identitylm.verifying.tries import Try, tries_of
+from identitylm.verifying.verdicts import Evidence, Finding, Reason
 
+Digests = list[bytes]
 Confirmed = Callable[[PublicKey], bool]
 """Tells whether the reader has compared a key's fingerprint with its owner."""
-_UNCHECKED = {
+_FAILURES = {
     "no-key": Reason.NOT_PUBLISHED,
     "busy": Reason.DIRECTORY_BUSY,
+    "wording-off": Reason.NOT_REGISTERED,
 }
 
 
-def tries(message: Message) -> Iterator[tuple[str, list[bytes]]]:
+def tries(message: Message) -> Iterator[tuple[Try, Digests]]:
     """Yield the likeliest tries and their digests, as many as one question can hold."""
     total, seen, ranges = 0, set(), Overlapping()
-    for attempt in attempts(message.text):
-        if attempt.text in seen or not (digests := ranges.digests(attempt.text)):
+    for each in tries_of(message.text):
+        if each.text in seen or not (digests := ranges.digests(each.text)):
             continue
-        seen.add(attempt.text)
+        seen.add(each.text)
         total += len(digests)
         if total > wire.MAX_DIGESTS or len(seen) > wire.MAX_TRIES:
             break
-        yield attempt.text, digests
+        yield each, digests
+
+
+def search(
+    message: Message,
+    history: History,
+    context: str,
+    question: Iterable[tuple[Try, Digests]],
+    ask: Callable[[list[Digests]], wire.Answer],
+    confirmed: Confirmed = lambda key: False,
+    slot_budget: int = SLOT_BUDGET,
+) -> tuple[Evidence, wire.Answer]:
+    """A public signature on the whole text spares the question. One on a part comes after it."""
+    keys = [record.key for record in keys_to_try(history).values()]
+    hopeful = any(_could_be_public(view.text) for view in message.views)
+    scanned = scan(message, keys, context, slot_budget=slot_budget) if hopeful else iter(())
+    evidence = next(scanned, Evidence())
+    if not evidence.key:
+        asked = dict(question)
+        answer = ask(list(asked.values())) if asked else wire.Answer("nothing")
+        if is_found(answer):
+            return of_answer(history, answer, list(asked)[answer.index], confirmed), answer
+        evidence = first_valid(scanned)
+        if not evidence.key:
+            return of_answer(history, answer, None, confirmed), answer
+    by_key = wire.Answer("wording", key=evidence.key.digest.hex())
+    findings = list(_of_identity(history, by_key, confirmed))
+    return replace(evidence, findings=findings), wire.Answer("nothing")
 
 
 def is_found(answer: wire.Answer) -> bool:
     return answer.found in ("registered", "wording", "withdrawn")
 
 
-def verdict(
-    address: str,
+def of_answer(
     history: History | None,
     answer: wire.Answer,
-    message: Message | None = None,
-    found_text: str = "",
-    files: Sequence[Attachment] = (),
+    found: Try | None = None,
     confirmed: Confirmed = lambda key: False,
-) -> Verdict:
-    """`message` is None where only digests were given. `found_text` is the try that matched."""
+) -> Evidence:
+    """`found` is the try that the answer names, and counts only if the answer says so."""
     record = history.keys.get(answer.key) if history else None
-    if answer.found in _UNCHECKED:
-        wait = f"{-(-answer.retry_after // 3600)} hours" if answer.retry_after else ""
-        match = Match((Finding(_UNCHECKED[answer.found], detail=wait),))
-    # With no match, only the marks of formatted text can add a finding.
-    elif message and (is_found(answer) or message.views[0].marks):
-        match = examine(message, lambda text: is_found(answer) and text == found_text, files)
-    else:
-        match = Match((), valid=True) if is_found(answer) else Match((Finding(Reason.NO_MATCH),))
-    if answer.found == "wording-off":
-        others = (finding for finding in match.findings if finding.reason is not Reason.NO_MATCH)
-        match = Match((Finding(Reason.NOT_REGISTERED), *others))
-    findings = (*(_of_identity(history, answer, confirmed) if history else ()), *match.findings)
-    match = replace(match, findings=findings, tries=answer.tries)
-    made = Verdict.of(match, address, record.key if record else None, signatures.LEVEL)
-    return replace(
-        made, for_anyone=True, registered=answer.receipt.time if answer.receipt else None
+    wait = f"{-(-answer.retry_after // 3600)} hours" if answer.retry_after else ""
+    return Evidence(
+        signatures.LEVEL,
+        answer.tries,
+        found if is_found(answer) else None,
+        record.key if record else None,
+        Finding(_FAILURES.get(answer.found, Reason.NO_MATCH), detail=wait),
+        list(_of_identity(history, answer, confirmed)) if history else (),
+        for_anyone=True,
+        registered=answer.receipt.time if answer.receipt else None,
     )
 
 
@@ -80,31 +98,6 @@ def keys_to_try(history: History) -> dict[str, KeyRecord]:
         history.keys.items(), key=lambda k: (k[1].state(now) != "active", -k[1].added.time)
     )
     return dict(ranked[: sum(record.state(now) == "active" for _, record in ranked) + 4])
-
-
-def is_whole(made: Verdict) -> bool:
-    """If not, a signature for the directory may cover more, and then that one counts."""
-    return not any(f.reason in (Reason.UNCOVERED_TEXT, Reason.ONLY_QUOTED) for f in made.findings)
-
-
-def public_verdict(
-    history: History,
-    message: Message,
-    context: str,
-    files: Sequence[Attachment] = (),
-    budget: int = BUDGET,
-    confirmed: Confirmed = lambda key: False,
-) -> Verdict | None:
-    """A public signature needs only the keys, so it costs no tries. None means there is none."""
-    if not any(_could_be_public(view.text) for view in message.views):
-        return None
-    check = PublicCheck((record.key for record in keys_to_try(history).values()), context, budget)
-    match = check.qualified(examine(message, check, files))
-    if check.found is None:
-        return None
-    answer = wire.Answer("wording", key=check.found.key.digest.hex())
-    match = replace(match, findings=(*_of_identity(history, answer, confirmed), *match.findings))
-    return Verdict.of(match, history.address, check.found.key, signatures.LEVEL)
 
 
 def is_unproved(record: KeyRecord, confirmed: Confirmed) -> bool:

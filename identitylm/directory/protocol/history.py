@@ -84,10 +84,10 @@ class History:
         record = self.keys.get(fingerprint)
         if record is None:
             raise NotAllowedError(
-                f"this key is not published for {self.address}", "run `identitylm publish`"
+                f"this key is not published for {self.address}", "publish it first"
             )
         if record.state(at) != "active":
-            undo = "run `identitylm undo`" if record.state(at) == "suspended" else ""
+            undo = "undo its removal" if record.state(at) == "suspended" else ""
             raise NotAllowedError(f"this key is {record.state(at)}", undo)
         return record
 

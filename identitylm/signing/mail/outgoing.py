@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from identitylm.errors import InputError
+from identitylm.errors import Code, InputError, Note
 from identitylm.mail import covers, emlx
 from identitylm.mail.message import Message
 from identitylm.mail.quoting import Role, own_span, read_lines
@@ -14,8 +14,7 @@ from identitylm.signing.wording.lexicon import english
 from identitylm.signing.wording.padding import line_break
 from identitylm.text.edits import Edit, apply
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
-from identitylm.text.standard import normal_form
-from identitylm.verifying.coverage import examine
+from identitylm.verifying import steps
 from identitylm.verifying.report import describe
 from identitylm.verifying.verdicts import OUTCOMES, Reason, Status
 
@@ -27,12 +26,19 @@ _WARNINGS = {
     Reason.UNCOVERED_TEXT: "Quoted history is left as it is and not signed, so the reader will be "
     "told that only part of the mail is signed.",
     Reason.OTHER_PART_TEXT: 'Only one part of the draft has "{}", which is not signed.',
-    Reason.ATTACHMENT: 'The attachment "{}" is not signed. To cover it, add --cover with that '
-    "file.",
-    Reason.COVER_MISSING: 'Attach "{}" to the mail, unchanged and under that name.',
+    Reason.ATTACHMENT: 'The attachment "{}" is not signed.',
+    Reason.COVER_MISSING: 'The file "{}" is signed.',
     Reason.LINK_MISMATCH: 'Where the link "{}" leads is not signed. Write its address out instead.',
     Reason.IMAGE: "Pictures are not signed, and the reader will be told so.",
     Reason.HIDDEN_TEXT: "The draft has hidden text, which is not signed. The reader will see it.",
+}
+
+_HINTS = {
+    Reason.ATTACHMENT: ("to sign it too, cover it", Code.UNCOVERED_FILE),
+    Reason.COVER_MISSING: (
+        "attach it to the mail, unchanged and under that name",
+        Code.FILE_TO_ATTACH,
+    ),
 }
 
 
@@ -45,8 +51,7 @@ class Outgoing:
         if lines := [covers.line(file) for file in covers.of_files(cover) if file not in known]:
             gap, end = line_break(self.text), len(self.text)
             self._load(self.write([Edit(end, end, "", gap * 2 + gap.join(lines), "cover")]))
-        own = normal_form(self.own)
-        self._forecast = examine(self.message, lambda text: normal_form(text) == own)
+        self._forecast = steps.forecast(self.message, self.own)
         for finding in self._forecast.findings:
             if finding.reason in OUTCOMES[Status.UNSIGNED]:
                 restyled = finding.reason is Reason.WORDS_RESTYLED and finding.text.strip()
@@ -54,6 +59,7 @@ class Outgoing:
                 raise InputError(
                     f"the reader's check of this draft would fail. {describe(finding)}{where}",
                     "change that in the draft, or sign its text alone",
+                    Code.DRAFT_WOULD_FAIL,
                 )
 
     def _load(self, message: Message) -> None:
@@ -85,12 +91,16 @@ class Outgoing:
     def write(self, changes: Sequence[Edit]) -> Message:
         return self._rewriter.write(changes)
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[Note]:
         """Yield what the reader will be told, and what is likely to break on the way."""
         findings = [finding for finding in self._forecast.findings if finding.reason in _WARNINGS]
         yield from dict.fromkeys(
-            _WARNINGS[f.reason].format((f.text or f.detail)[:80]) for f in findings
+            Note(_WARNINGS[f.reason].format((f.text or f.detail)[:80]), *_HINTS.get(f.reason, ()))
+            for f in findings
         )
+        yield from map(Note, self._hazards())
+
+    def _hazards(self) -> Iterator[str]:
         yield from left_out.notes(self.message.text)
         if len(_TABLE_ROW.findall(self.own)) > 1:
             yield (

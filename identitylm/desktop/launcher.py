@@ -11,8 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
-from identitylm import files
-from identitylm.desktop.core.problems import Problem
+from identitylm.desktop.problems import Problem
+from identitylm.operations import output
 
 NAME = "IdentityLM"
 _ARGUMENTS = ["-P", "-m", "identitylm.desktop"]
@@ -32,7 +32,7 @@ def install(icon: Icon, platform: str = sys.platform) -> Path:
 
 def _freedesktop(icon: Icon) -> Path:
     share = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    files.replace(share / "icons/hicolor/256x256/apps/identitylm.png", icon("png"))
+    output.replace(share / "icons/hicolor/256x256/apps/identitylm.png", icon("png"))
     # An argument is escaped once for its quotes, and then again as a string of the file.
     python = re.sub(r'["`$\\]', r"\\\g<0>", sys.executable).replace("\\", "\\\\").replace("%", "%%")
     entry = share / "applications/identitylm.desktop"
@@ -46,7 +46,7 @@ def _freedesktop(icon: Icon) -> Path:
         "Categories=Office;Email;",
         f"StartupWMClass={NAME}",
     ]
-    files.replace(entry, "\n".join([*lines, ""]).encode())
+    output.replace(entry, "\n".join([*lines, ""]).encode())
     return entry
 
 
@@ -60,10 +60,10 @@ def _macos(icon: Icon) -> Path:
         "CFBundlePackageType": "APPL",
         "NSHighResolutionCapable": True,
     }
-    files.replace(bundle / "Contents/Info.plist", plistlib.dumps(about))
-    files.replace(bundle / "Contents/Resources/icon.icns", icon("icns"))
+    output.replace(bundle / "Contents/Info.plist", plistlib.dumps(about))
+    output.replace(bundle / "Contents/Resources/icon.icns", icon("icns"))
     program = bundle / "Contents/MacOS" / NAME
-    files.replace(
+    output.replace(
         program, f"#!/bin/sh\nexec {shlex.join([sys.executable, *_ARGUMENTS])}\n".encode()
     )
     program.chmod(0o700)
@@ -72,7 +72,7 @@ def _macos(icon: Icon) -> Path:
 
 def _windows(icon: Icon) -> Path:
     picture = platformdirs.user_data_path("identitylm", False) / "icon.ico"
-    files.replace(picture, icon("ico"))
+    output.replace(picture, icon("ico"))
     link = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs", f"{NAME}.lnk")
     values = {
         "LINK": str(link),

@@ -5,23 +5,24 @@ from pathlib import Path
 
 import identitylm
 from identitylm import ConflictError, Draft, Edit, Home, Identity, Judge, Message, Proposal, Signed
-from identitylm.desktop.core import download
-from identitylm.desktop.core.problems import Problem, reworded
-from identitylm.desktop.core.remembering import RememberingJudge
-from identitylm.desktop.core.store import DIRECTORY, OFFLINE, Letter
-from identitylm.desktop.core.worker import Worker
 from identitylm.directory import Directory
+from identitylm.errors import InputError, Note
 from identitylm.mail.quoting import own_span
+from identitylm.operations import download
+from identitylm.operations.letters.store import DIRECTORY, OFFLINE, Letter
+from identitylm.operations.worker import Worker
 from identitylm.progress import Progress
 from identitylm.schemes.addressed import DEFAULT_LEVEL
+from identitylm.signing.wording.remembering import RememberingJudge
 
 _FIRST_CHARACTERS = 2_000
+SIGN_AGAIN = "your draft is unchanged, so sign it again"
 
 
 @dataclass(frozen=True)
 class Offer:
     proposal: Proposal
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     covers_from: int
     """Where the lines that cover attachments start in the proposal's text, or its length."""
 
@@ -35,7 +36,7 @@ def portable(identity: Identity) -> Identity:
     return replace(identity, key=replace(identity.key), other_keys=())
 
 
-class Signer:
+class Engine:
     _judge: Judge | None = None
     _draft: Draft | None = None
     _offered: Proposal | None = None
@@ -108,16 +109,15 @@ class Signer:
     def _resume(self, progress: Progress, seen: Proposal) -> Draft:
         """Only what the writer has before their eyes may be acted on."""
         if self._draft is None or seen != self._offered:
-            raise Problem("That review is out of date.", "Your draft is unchanged. Sign it again.")
+            raise InputError("that review is out of date", SIGN_AGAIN)
         self._progress = progress
         return self._draft
 
     def _offer(self, draft: Draft) -> Offer:
         self._offered = None
         self._offered = draft.propose()
-        notes = tuple(filter(None, map(reworded, draft.notes)))
-        return Offer(self._offered, notes, self._written)
+        return Offer(self._offered, tuple(draft.notes), self._written)
 
 
-ENGINE = Worker(Signer)
+ENGINE = Worker(Engine)
 """The one process that has the model."""

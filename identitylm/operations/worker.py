@@ -1,6 +1,6 @@
 """Running an object's methods in a process of its own.
 
-Loading and running a model holds Python's lock for long stretches, which would freeze the window.
+Loading and running a model holds Python's lock for long stretches, which would freeze a window.
 If the model runs out of memory, only that process ends.
 """
 
@@ -13,7 +13,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from identitylm.desktop.core.problems import Cancelled, Problem, as_problem
+from identitylm.errors import Code, ModelError
+from identitylm.operations import Cancelled, as_error
 from identitylm.progress import Progress
 
 if TYPE_CHECKING:
@@ -68,9 +69,10 @@ class Worker(Here[S]):
                 return self._answer(progress)
             except (EOFError, OSError) as error:
                 self._process = None
-                raise Problem(
-                    "The language model stopped, perhaps for lack of memory.",
-                    "Try again, or tick “Change none of my words”, which needs no model.",
+                raise ModelError(
+                    "the language model stopped, perhaps for lack of memory",
+                    "try again, or sign with the code",
+                    Code.MODEL_STOPPED,
                 ) from error
 
     def _start(self) -> None:
@@ -120,4 +122,4 @@ def _serve(kind: type[Any], pipe: "Connection") -> None:
                 except Cancelled as error:
                     pipe.send(("failed", error))
                 except Exception as error:
-                    pipe.send(("failed", as_problem(error)))
+                    pipe.send(("failed", as_error(error)))

@@ -9,11 +9,10 @@ from pathlib import Path
 import msgspec
 
 from identitylm import Message, files
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.signer import message_of
-from identitylm.desktop.core.store import DIRECTORY, OFFLINE, Envelope, set_aside
-from identitylm.errors import DamagedKeyError
+from identitylm.errors import DamagedKeyError, StorageError
 from identitylm.keys import database
+from identitylm.operations.letters.engine import message_of
+from identitylm.operations.letters.store import DIRECTORY, OFFLINE, Envelope, set_aside
 
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS signed (
@@ -48,7 +47,7 @@ def audience_name(audience: str, reader: str) -> str:
     return {DIRECTORY: f"anyone, through {site}", OFFLINE: "anyone, offline"}.get(audience, reader)
 
 
-class History:
+class Archive:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "history.sqlite"
         self.outbox = folder / "Signed message.eml"
@@ -87,7 +86,7 @@ class History:
         with self._connect() as connection:
             row = connection.execute("SELECT body FROM signed WHERE id = ?", (entry.id,)).fetchone()
         if row is None:
-            raise Problem("That message is no longer in the history.")
+            raise StorageError("that message is no longer in the history")
         return message_of(row[0], entry.formatted)
 
     def remove(self, entry: Entry) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 
 import keyring
 
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.store import Account
+from identitylm.errors import Code, IdentityLMError
+from identitylm.operations.letters.store import Account
 from identitylm.progress import Progress
 from identitylm.text.display import one_line
 
@@ -22,8 +22,8 @@ _CHUNK = 1 << 16
 _UNSENT = "Nothing was sent."
 
 
-class PasswordNeeded(Problem):
-    """The server needs a password that is not known, or has refused it."""
+class SendingError(IdentityLMError):
+    """The mail server did not confirm the mail."""
 
 
 class Passwords:
@@ -94,7 +94,7 @@ def send(
 ) -> list[str]:
     """Return the recipients that the server refused. With no mail, only sign in."""
     if account.user and not password:
-        raise PasswordNeeded(f"The password for {account.user} is needed.")
+        raise SendingError(f"the password for {account.user} is needed", "", Code.PASSWORD_NEEDED)
     tls, client = ssl.create_default_context(), None
     # smtplib would otherwise tell the server, and so each reader, this computer's name.
     options: dict[str, Any] = {"timeout": _TIMEOUT_SECONDS, "local_hostname": "[127.0.0.1]"}
@@ -119,51 +119,59 @@ def send(
         raise _problem(error, account.host, bool(client and client.handed_over)) from error
 
 
-def _problem(error: Exception, host: str, handed_over: bool) -> Problem:
+def _problem(error: Exception, host: str, handed_over: bool) -> SendingError:
     settings = f"{_UNSENT} Compare the mail account’s settings with those that your provider gives."
     later = f"{_UNSENT} Try again in a few minutes."
     match error:
         case smtplib.SMTPResponseException() if _is_temporary(error.smtp_code):
-            return Problem(f"{host} cannot take it now: {_said(error.smtp_error)}", later)
+            return SendingError(f"{host} cannot take it now: {_said(error.smtp_error)}", later)
         case smtplib.SMTPAuthenticationError():
-            return PasswordNeeded(
+            return SendingError(
                 f"{host} refused the user name or password.",
                 f"{_UNSENT} Many providers want an “app password”, made on their website.",
+                Code.PASSWORD_NEEDED,
             )
         case smtplib.SMTPRecipientsRefused():
             code, reason = next(iter(error.recipients.values()))
             cause = f"{host} refused {', '.join(error.recipients)}: {_said(reason)}"
-            return Problem(
+            return SendingError(
                 cause, later if _is_temporary(code) else f"{_UNSENT} Check the addresses."
             )
         case smtplib.SMTPResponseException():
             cause = f"{host} refused the mail: {_said(error.smtp_error)}"
             # These are about the mail itself, such as its size, and not about the account.
             own = isinstance(error, smtplib.SMTPDataError) or error.smtp_code == 552
-            return Problem(cause, _UNSENT if own else settings)
+            return SendingError(cause, _UNSENT if own else settings)
         case _ if type(error) is smtplib.SMTPException:  # `login` knows none of the server's ways.
-            return Problem(
+            return SendingError(
                 f"{host} does not let programs sign in with a password.",
-                f"{_UNSENT} Use “Open in mail program” or “Copy” instead.",
+                f"{_UNSENT} Send it from your mail program instead.",
+                Code.NO_PASSWORD_LOGIN,
             )
         case smtplib.SMTPNotSupportedError():
-            return Problem(f"{host} offers no encrypted way to sign in on this port.", settings)
+            return SendingError(
+                f"{host} offers no encrypted way to sign in on this port.", settings
+            )
         case ssl.SSLCertVerificationError():
-            return Problem(
+            return SendingError(
                 f"{host} could not prove who it is ({error.verify_message.rstrip('.')}).",
                 f"{_UNSENT} Nor was your password. Check the server’s name, or try another "
                 "network.",
             )
         case _ if handed_over:
-            return Problem(
+            return SendingError(
                 f"The connection to {host} broke before it confirmed the mail.",
                 "The mail may have gone. Ask the recipient before you send it again.",
             )
         case ssl.SSLError():
-            return Problem(f"{host} does not use that kind of encryption on this port.", settings)
+            return SendingError(
+                f"{host} does not use that kind of encryption on this port.", settings
+            )
         case UnicodeError():
-            return Problem("The server’s name, user name or password has an odd letter.", settings)
-    return Problem(
+            return SendingError(
+                "The server’s name, user name or password has an odd letter.", settings
+            )
+    return SendingError(
         f"There is no connection to {host}.",
         f"{_UNSENT} Check your connection, and the server’s name and port, then try again.",
     )

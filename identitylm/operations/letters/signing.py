@@ -5,14 +5,14 @@ import time
 from dataclasses import replace
 
 from identitylm import Edit, Message, Proposal, PublicKey
-from identitylm.desktop.core import download
-from identitylm.desktop.core.history import Entry, History
-from identitylm.desktop.core.keychain import Keychain
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.signer import ENGINE, Offer, Signer, portable
-from identitylm.desktop.core.store import DIRECTORY, PERSON, Letter
-from identitylm.desktop.core.worker import Here
+from identitylm.errors import InputError, Note
 from identitylm.mail import covers
+from identitylm.operations import download
+from identitylm.operations.keychain import Keychain
+from identitylm.operations.letters.engine import ENGINE, SIGN_AGAIN, Engine, Offer, portable
+from identitylm.operations.letters.history import Archive, Entry
+from identitylm.operations.letters.store import DIRECTORY, PERSON, Letter
+from identitylm.operations.worker import Here
 from identitylm.progress import Progress
 from identitylm.signing.wording import code
 from identitylm.text.display import one_line
@@ -21,10 +21,10 @@ _ADDED = re.compile(f"{covers.LABEL}|{code.LABEL}")
 _NO_MODEL = "The language model is not on this computer yet, so the code carries the signature."
 
 
-class Attempt:
-    def __init__(self, letter: Letter, keys: Keychain, history: History) -> None:
+class Signing:
+    def __init__(self, letter: Letter, keys: Keychain, history: Archive) -> None:
         self.letter, self._keys, self._history = letter, keys, history
-        self._engine: Here[Signer] = Here(Signer)
+        self._engine: Here[Engine] = Here(Engine)
         self.reader = letter.person if letter.audience == PERSON else ""
         self.unconfirmed = ""
 
@@ -39,18 +39,16 @@ class Attempt:
         if not letter.exact:
             self._engine = ENGINE
         folder = self._keys.home.folder
-        offer = self._engine.call(Signer.propose, progress, letter, portable(identity), folder)
-        return replace(offer, notes=(_NO_MODEL,) * lacks_model + offer.notes)
+        offer = self._engine.call(Engine.propose, progress, letter, portable(identity), folder)
+        return replace(offer, notes=(Note(_NO_MODEL),) * lacks_model + offer.notes)
 
     def reject(self, progress: Progress, seen: Proposal, changes: list[Edit]) -> Offer:
-        return self._engine.call(Signer.reject, progress, seen, changes)
+        return self._engine.call(Engine.reject, progress, seen, changes)
 
     def release(self, progress: Progress, seen: Proposal) -> tuple[Entry, Message] | Offer:
         if self._parties() != self._planned:
-            raise Problem(
-                "A key has changed since this review.", "Your draft is unchanged. Sign it again."
-            )
-        signed = self._engine.call(Signer.release, progress, seen)
+            raise InputError("a key has changed since this review", SIGN_AGAIN)
+        signed = self._engine.call(Engine.release, progress, seen)
         if isinstance(signed, Offer):
             return signed
         letter, self.unconfirmed = self.letter, signed.unconfirmed

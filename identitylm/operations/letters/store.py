@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from identitylm.desktop.core.problems import Problem
+from identitylm.errors import StorageError
 
 VERSION = 1
 PERSON, DIRECTORY, OFFLINE = "person", "directory", "offline"
@@ -66,7 +66,7 @@ T = TypeVar("T", Letter, Settings)
 class Store:
     def __init__(self, key_folder: Path) -> None:
         self.folder = key_folder / "desktop"
-        self.problems: list[Problem] = []
+        self.problems: list[StorageError] = []
 
     def load(self, name: str, default: T) -> T:
         """A file that cannot be read is moved aside, never written over, and reported."""
@@ -94,18 +94,18 @@ class Store:
             self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
-            raise Problem(f"Cannot make the folder {self.folder}: {error.strerror}.") from error
+            raise StorageError(f"cannot make the folder {self.folder}: {error.strerror}") from error
 
 
-def set_aside(path: Path) -> Problem:
+def set_aside(path: Path) -> StorageError:
     """Rename a file that cannot be read, and return the news of it."""
     kept = path.with_stem(f"{path.stem}-unreadable-{time.time_ns()}")
     try:
         path.rename(kept)
     except OSError:
         kept = path
-    cause = f"Your saved {path.stem} could not be read: damaged, or from a later IdentityLM."
-    return Problem(cause, f"You can go on with a fresh one. The file is kept as {kept}")
+    cause = f"your saved {path.stem} could not be read: damaged, or from a later IdentityLM"
+    return StorageError(cause, f"you can go on with a fresh one. The file is kept as {kept}")
 
 
 def _filled(default: Any, stored: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Reading a file as a message, a draft or a key."""
+"""Reading a saved draft into a letter, with its envelope and its attachments."""
 
 import hashlib
 import mimetypes
@@ -7,34 +7,19 @@ from email import policy
 from email.message import Message as Part
 from pathlib import Path
 
-from identitylm import Message, PublicKey, files
-from identitylm.desktop.core.problems import Problem
-from identitylm.desktop.core.store import Envelope, Letter
-from identitylm.keys.contacts import MAX_KEY_BYTES
-from identitylm.mail import limits, mime, sources
-from identitylm.mail.limits import MAX_MESSAGE_BYTES
+from identitylm import files
+from identitylm.errors import InputError
+from identitylm.mail import limits, mime
+from identitylm.operations.letters.store import Envelope, Letter
+from identitylm.operations.opening import read_message
 from identitylm.text.display import one_line
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 
 _LONGEST_HEADER = 20_000
 
 
-def read_message(path: Path) -> Message:
-    form = "text" if path.suffix.lower() == ".txt" else sources.file_format(path)
-    if not path.is_file():
-        raise Problem(
-            f"“{one_line(path.name)}” is not a mail (.eml), a web page (.html) or a text (.txt).",
-            "Open it in its own program, copy the text, and paste it here.",
-        )
-    return sources.read(files.read(path, MAX_MESSAGE_BYTES), form or "text", stated=False)
-
-
-def read_key(path: Path) -> PublicKey:
-    return PublicKey.from_text(files.decode(files.read(path, MAX_KEY_BYTES)))
-
-
 def read_draft(path: Path, attachment_folder: Path) -> Letter:
-    message = read_message(path)
+    message = read_message(path, shown=True)
     check_text(message.text, MAX_SIGNED_CHARACTERS)
     if isinstance(message.source, str):
         return Letter(message.source.removeprefix("\ufeff"), message.form == "html")
@@ -42,9 +27,9 @@ def read_draft(path: Path, attachment_folder: Path) -> Letter:
     rich = [part for part in mime.bodies(root) if part.get_content_subtype() == "html"]
     plain = [part for part in mime.bodies(root) if part not in rich and mime.decode(part).strip()]
     if rich and plain and len(message.views) == 1:
-        raise Problem(
-            "This draft’s text is in several parts, and some of it would be lost.",
-            "Open it in your mail program, copy the text, and paste it here.",
+        raise InputError(
+            "this draft’s text is in several parts, and some of it would be lost",
+            "open it in your mail program, and copy the text",
         )
     body = "".join(map(mime.decode, rich)) or message.text
     names = ("to", "cc", "bcc", "subject", "in-reply-to")

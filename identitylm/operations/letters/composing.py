@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from identitylm import InputError, Message, PublicKey, files
-from identitylm.desktop.core.problems import Problem, as_problem
-from identitylm.desktop.core.store import Envelope
-from identitylm.errors import StorageError
+from identitylm import Message, PublicKey, files
+from identitylm.errors import InputError, StorageError
 from identitylm.keys.names import parse_address
 from identitylm.mail import covers
 from identitylm.mail.limits import MAX_MESSAGE_BYTES
 from identitylm.mail.parts import Attachment
+from identitylm.operations.letters.store import Envelope
 from identitylm.text.display import one_line
 
 # Windows cuts a longer link short, and with it the signed text.
@@ -84,16 +83,16 @@ def compose(
 
 def _as_signed(path: Path, covered: list[Attachment]) -> bytes:
     name = one_line(path.name)
-    hint = "Put the signed version back, or go back to the draft and sign it again."
+    hint = "put the signed version back, or go back to the draft and sign it again"
     if "=?" in name:  # It would be decoded into the header.
-        raise Problem(f"A mail cannot have a file called “{name}”.", "Rename it, and sign again.")
+        raise InputError(f"a mail cannot have a file called “{name}”", "rename it, and sign again")
     try:
         data = files.read(path, MAX_MESSAGE_BYTES)
     except StorageError as error:
-        raise Problem(str(as_problem(error)), hint) from error
+        raise StorageError(str(error), hint) from error
     now = Attachment(path.name, hashlib.sha256(data).hexdigest())
     if not any(each.sha256 == now.sha256 and covers.same_name(each, now) for each in covered):
-        raise Problem(f"“{name}” has changed since you signed, so its check would fail.", hint)
+        raise InputError(f"“{name}” has changed since you signed, so its check would fail", hint)
     return data
 
 

@@ -8,8 +8,6 @@ from importlib.util import find_spec
 from itertools import product
 from typing import Any
 
-from identitylm.desktop.core.problems import Problem, sentence
-from identitylm.errors import ModelError
 from identitylm.models import hub
 from identitylm.progress import Progress
 from identitylm.signing.wording.judge import ENTAILMENT, MODELS, PARAPHRASER, VARIABLES
@@ -61,16 +59,10 @@ class Downloader:
                 done += n or 0
                 progress(f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB", min(done / total, 1))
 
-        try:
-            files: list[hub.File] = []
-            for model, part in product(models, _PARTS):
-                progress("", 0)
-                files += hub.missing(*model, part)
-            total = sum(file.size or 1 for file in files)
-            for file in files:
-                hub.download(file, Bar)
-        except ModelError as error:
-            raise Problem(
-                sentence(str(error)),
-                "Check your connection and your free disk space, then try again.",
-            ) from error
+        files: list[hub.File] = []
+        for model, part in product(models, _PARTS):
+            progress("", 0)
+            files += hub.missing(*model, part)
+        total = sum(file.size or 1 for file in files)
+        for file in files:
+            hub.download(file, Bar)

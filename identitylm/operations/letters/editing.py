@@ -1,10 +1,13 @@
-"""What a writer must be told when a formatted text is not quite what it was."""
+"""What an editor must know: what a formatted text loses in it, and where phrases stand."""
 
 import re
+from collections.abc import Callable
 from itertools import zip_longest
 
+from identitylm.errors import InputError
 from identitylm.mail.view import Kind, View
 from identitylm.text.display import one_line
+from identitylm.text.limits import MAX_SIGNED_CHARACTERS
 from identitylm.text.standard import normal_form
 
 _MOVED = ("<sup>", "<sub>", "vertical-align", "direction")
@@ -13,7 +16,28 @@ _RELETTERED = re.compile(r"\d+\. [a-zA-Z]+\.")
 _QUOTED_WORDS, _LONGEST_EXTRACT = 4, 80
 
 
-def losses(before: View, after: View) -> str:
+def check_length(characters: int) -> None:
+    if characters > MAX_SIGNED_CHARACTERS:
+        cause = f"a message can have {MAX_SIGNED_CHARACTERS:,} characters, and this is more"
+        raise InputError(cause, "sign it in parts")
+
+
+def places(text: str, phrases: list[str]) -> list[tuple[int, int]]:
+    from identitylm.signing.wording.protect import find_phrase
+
+    return [span for phrase in phrases for span in find_phrase(text, phrase)]
+
+
+def cleaned(html: str, clean: Callable[[str], str]) -> tuple[str, str]:
+    """Return HTML from elsewhere as an editor's `clean` leaves it, and news of what has changed."""
+    from identitylm.mail.html import render
+
+    # This also refuses HTML that is too large or deep, before the editor's parser meets it.
+    before, after = render(html).view, clean(html)
+    return after, _losses(before, render(after).view)
+
+
+def _losses(before: View, after: View) -> str:
     """Return a sentence for each kind of difference, or nothing if the sense is as it was."""
     news = {
         "Pictures were left out, because they cannot be signed. You can attach them.": any(

@@ -1,1 +1,0 @@
-"""What the window does, apart from how it looks. Nothing here imports Qt."""

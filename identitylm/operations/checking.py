@@ -1,0 +1,106 @@
+"""Checking messages, with one's own keys or through a directory, and what to try next."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from identitylm.errors import InputError, PassphraseError
+from identitylm.keys.bundle import PublicKey
+from identitylm.keys.home import Home, Identity
+from identitylm.keys.names import parse_address
+from identitylm.mail import sources
+from identitylm.mail.message import Message
+from identitylm.operations.keychain import Keychain
+from identitylm.schemes.addressed import DEFAULT_LEVEL
+from identitylm.verifying.layouts import as_json
+from identitylm.verifying.offline import Verifier
+from identitylm.verifying.verdicts import PASSED, Reason, Status, Verdict
+
+if TYPE_CHECKING:
+    from identitylm.directory import Directory
+
+__all__ = ["Checked", "Inquiry", "as_json", "check", "checker"]
+
+
+def checker(
+    keys: Keychain,
+    directory: "Directory | None",
+    sender: str | None,
+    key: PublicKey | None = None,
+    *,
+    context: str = "",
+    level: int = DEFAULT_LEVEL,
+    cover: Iterable[str] = (),
+) -> Callable[[Message], Verdict]:
+    """For any number of messages. The passphrase is asked for only if one turns out to need it."""
+    if key and (directory or (sender and parse_address(sender) != key.address)):
+        cause = f"the key names the signer already, as {key.address}"
+        raise InputError(cause, "name no other sender, and no directory")
+    if directory:
+        if level > directory.level:
+            raise InputError(f"a directory checks {directory.level} bits", "ask for no more")
+        return partial(directory.verifier(context=context, cover=cover).verify, signer=sender)
+
+    def unlock() -> Identity:
+        try:
+            return keys.identity()
+        except PassphraseError as error:
+            raise error.retold(f"no public signature matched, and {error}") from None
+
+    reader: Identity | Home = keys.home
+    with suppress(PassphraseError):
+        reader = keys.identity(may_ask=False) if keys.home.has_key() else reader
+    verifier = Verifier(reader, context=context, level=level, cover=cover, unlock=unlock)
+    return partial(verifier.verify, signer=key or sender)
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    message: Message
+    sender: str
+    files: tuple[str, ...] = ()
+    words_alone: bool = False
+    """The message's formatting, headers and attachments were left out."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    inquiry: Inquiry
+    verdict: Verdict
+    directory: str
+    """The one that was asked, if any."""
+    compared: bool
+    """Someone stands for the key: the directory, or the reader, who compared its fingerprint."""
+
+    @property
+    def may_ask_directory(self) -> bool:
+        unmatched = bool(self.verdict.reasons & {Reason.NO_KEY, Reason.NO_MATCH})
+        return self.verdict.status is Status.UNKNOWN or (unmatched and not self.directory)
+
+    def as_words_alone(self) -> Inquiry | None:
+        reasons = self.verdict.reasons
+        if Reason.WORDS_RESTYLED not in reasons or Reason.WORDS_STRUCK_OUT in reasons:
+            return None
+        words = Message.from_text(self.inquiry.message.text)
+        return replace(self.inquiry, message=words, sender=self.verdict.address, words_alone=True)
+
+    def as_source(self) -> sources.Loader | None:
+        """Pasted text is checked as it stands. If that fails, it may be a mail's source."""
+        message = self.inquiry.message
+        if message.form != "text" or self.verdict.status in PASSED:
+            return None
+        form = sources.apparent_format(message.text[: sources.HEAD_BYTES].encode())
+        if form not in ("eml", "html"):
+            return None
+        return lambda: sources.read(message.text.encode(), form)
+
+
+def check(keys: Keychain, inquiry: Inquiry, url: str | None = None) -> Checked:
+    """Without a URL this uses no network."""
+    directory = None if url is None else keys.directory(url)
+    verdict = checker(keys, directory, inquiry.sender or None, cover=inquiry.files)(inquiry.message)
+    key, home = verdict.signer, keys.home
+    known = not key or key.address == home.address() or home.contacts.is_confirmed(key)
+    return Checked(inquiry, verdict, directory.url if directory else "", bool(directory) or known)

@@ -1,0 +1,83 @@
+"""What a person can ask for in a directory, beside what `Owner` does in one call."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from identitylm.directory import Directory, History, Owner, Publication, Unregistered
+from identitylm.directory.client import contacts
+from identitylm.directory.client.recovering import listing
+from identitylm.directory.protocol import signatures
+from identitylm.errors import Note, UnknownKeyError
+from identitylm.keys.bundle import PublicKey
+from identitylm.operations.keychain import Keychain
+
+
+def publish(
+    owner: Owner, label: str, earlier_code: str, lost: list[str] | None, since: float | None
+) -> Publication | None:
+    """Return None if the key is listed already, as a colleague's is."""
+    if owner.join():
+        return None
+    code = earlier_code.strip() or None
+    return owner.begin(label.strip(), revocation_code=code, replaces=lost, since=since)
+
+
+def own_history(directory: Directory) -> History | None:
+    """As `Owner.history`, but without the passphrase."""
+    with suppress(UnknownKeyError):
+        return directory.look_up(directory.home.public_key().address, accept=True)
+    return None
+
+
+def active_keys(directory: Directory, address: str) -> str:
+    records, now = directory.history(address).keys.values(), signatures.now()
+    return listing([record for record in records if record.state(now) == "active"])
+
+
+def may_have_unregistered_texts(directory: Directory) -> bool:
+    """The key folder knows only of the texts that were signed in it, and since it kept count."""
+    history = directory.history(directory.home.public_key().address)
+    return bool(history.keys) and history.settings.check_wording
+
+
+def look_up_key(directory: Directory, name: str, *, accept: bool) -> PublicKey:
+    return contacts.best_key(directory, directory.look_up(name, accept=accept), accept=accept)
+
+
+def refresh(keys: Keychain, directory: Directory) -> Iterator[tuple[bool, Note]]:
+    """Update the contacts, and register what has waited. Yield the news, after its urgency."""
+    directory.connection.keys(fresh=True)
+    yield from contacts.refresh(directory)
+    if directory.has_queued():
+        yield False, Note(f"Registered {directory.send_queued(keys.identity())} that had waited.")
+
+
+def forget(directory: Directory) -> None:
+    """Forget its pins, and that the key was published there."""
+    directory.forget()
+    directory.home.records.forget("default", "directory")
+
+
+def home_of_key(keys: Keychain) -> Directory | None:
+    """Return a directory that this key folder has used, and that lists its key."""
+    own, records = keys.home.public_key(), keys.home.records
+    name = own.digest.hex()
+    used = [row.split()[0] for row, _ in records.items("standing") if row.endswith(name)]
+    for url in dict.fromkeys(filter(None, [keys.overview().directory, *used])):
+        if name in (directory := keys.directory(url)).history(own.address).keys:
+            return directory
+    return None
+
+
+def rotate(
+    keys: Keychain, directory: Directory | None, passphrase: str, unregistered: Unregistered | None
+) -> PublicKey:
+    """With no directory, each contact must be given the new key."""
+    home = keys.home
+    identity = home.unlock(passphrase)
+    if directory:
+        keys.unlocked = Owner(directory, identity).rotate(passphrase, unregistered=unregistered)
+    else:
+        with home.changing():
+            keys.unlocked = home.switch_key(home.successor(passphrase), passphrase)
+    return keys.unlocked.public

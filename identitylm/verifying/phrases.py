@@ -1,0 +1,103 @@
+"""The words for each status and each reason. They name no command and no button."""
+
+from identitylm.verifying.verdicts import Reason, Status
+
+TITLES = {
+    Status.SIGNED: ("good", "Signed"),
+    Status.EQUIVALENT: ("good", "Signed, but for the marked phrases"),
+    Status.CAUTION: ("care", "Signed, but take care"),
+    Status.PARTIAL: ("care", "Only partly signed"),
+    Status.QUOTED: ("bad", "Not signed: only quoted"),
+    Status.UNSIGNED: ("bad", "Not confirmed"),
+    Status.REVOKED: ("bad", "Signed with a key that is out of use"),
+    Status.WITHDRAWN: ("bad", "Withdrawn"),
+    Status.UNKNOWN: ("care", "Cannot be checked"),
+}
+HEADLINES = {
+    Status.SIGNED: "{} wrote every word of this message{for_you}.",
+    Status.EQUIVALENT: "{} wrote this message, apart from small swaps that anyone could make.",
+    Status.CAUTION: "The signature of {} matched, but there is a reason not to act on this.",
+    Status.PARTIAL: "{} wrote part of this message. Anyone could have added the rest.",
+    Status.QUOTED: "Nothing shows that {} sent this. It only quotes or forwards their words.",
+    Status.UNSIGNED: "No signature from {}{to_you} matched this message.",
+    Status.REVOKED: "This was signed with a key that {} no longer uses. Anyone may have that key.",
+    Status.WITHDRAWN: "{} has withdrawn this message.",
+    Status.UNKNOWN: "We cannot check whether {} wrote this.",
+}
+ADVICE = {
+    Status.SIGNED: "",
+    Status.EQUIVALENT: "",
+    Status.CAUTION: "Before you act on it, call the person whom you take it to be from, on a "
+    "number that you already know.",
+    Status.PARTIAL: "Rely on the signed words alone. Ask {} by phone before you act on the rest.",
+    Status.QUOTED: "Do not act on it as a message from {}. If you pasted it, paste only their own "
+    "words, from the mail that they sent you.",
+    Status.UNSIGNED: "Ask {} before you act on it, on a phone number that you already know.",
+    Status.REVOKED: "Do not act on it. Ask {} on a phone number that you already know.",
+    Status.WITHDRAWN: "Do not act on it. Ask {} what holds instead.",
+    Status.UNKNOWN: "Treat it as unsigned. Ask {} before you act on it.",
+}
+FINDINGS = {
+    Reason.NO_KEY: "You have no key for them.",
+    Reason.NOT_PUBLISHED: "This directory has no key for that address.",
+    Reason.NOT_REGISTERED: "It is not among the texts that they registered. It may be changed, cut "
+    "short, not signed, or signed with another context.",
+    Reason.KEY_PENDING: "It was signed with a new key, which must wait until {detail}.",
+    Reason.DIRECTORY_BUSY: "Too many checks have failed today. Try again in {detail}.",
+    Reason.UNREACHABLE: "No answer: {text}",
+    Reason.UNTRUSTED: "Stopped, because {text}.",
+    Reason.KEY_ENDED: "The key is {detail}.",
+    Reason.SWAPPABLE: "In {detail} marked places, anyone could have made a small swap, such as "
+    '"don\'t" for "do not", or a comma for none. All else is as it was signed.',
+    Reason.PUBLIC_ONLY: "Only public signatures were checked, as no key of your own is open.",
+    Reason.KEY_RETIRED: "The key that signed it has been retired since.",
+    Reason.KEY_ENDED_LATER: "The key is now {detail}, but this text was registered before that.",
+    Reason.MAILBOX_ONLY: "Take care: this key goes back to one that was added through the mailbox "
+    "alone, and not by an earlier key. Whoever could read that mailbox could have added it. "
+    "Have its owner read its fingerprint to you, in person or by phone.",
+    Reason.MAYBE_STOLEN: "Take care: the key was revoked on {detail}, within a week of this "
+    "message. Its owner did not say since when a thief may have had it.",
+    Reason.LOOK_ALIKE: "Take care: {text} looks like {detail}, whom you know, but is another "
+    "address.",
+    Reason.NEW_SIGNER: "This is the first message that you have checked from this address. It "
+    "has been in the directory since {detail}.",
+    Reason.CONTACT_STALE: "Your copy of their key dates from {detail}. If they have revoked it "
+    "since, this check cannot know.",
+    Reason.KEY_MAY_HAVE_CHANGED: "They may have changed keys since your copy of {detail}.",
+    Reason.NOT_REMEMBERED: "The key folder cannot be written, so what this check learnt is not "
+    "kept. A later change of their keys may go unnoticed.",
+    Reason.NOTICE: 'Their public notice says: "{text}"',
+    Reason.NO_MATCH: "It may be changed, cut short, not signed, or signed for another reader, "
+    "context or strength.",
+    Reason.PARTS_DISAGREE: "The message has a plain and a formatted version, and only one of them "
+    "has the signed words.",
+    Reason.WORDS_STRUCK_OUT: 'Signed words are struck out: "{text}"',
+    Reason.WORDS_RESTYLED: "Its formatting ({detail}) can change how the signed words read.",
+    Reason.COVER_DIFFERS: 'The file "{text}" is not the one that was signed. Do not use it.',
+    Reason.UNCOVERED_TEXT: "This text{flags}:",
+    Reason.OTHER_PART_TEXT: "This text, which only some mail programs show{flags}:",
+    Reason.HIDDEN_TEXT: "Hidden text{flags}:",
+    Reason.IMAGE: "A picture or other embedded content, which can show any words: {text}",
+    Reason.LINK_MISMATCH: 'Where the link "{text}" leads: {detail}',
+    Reason.ATTACHMENT: 'The file "{text}"',
+    Reason.COVER_MISSING: 'The signed file "{text}", which is not here.',
+    Reason.COVER_MATCHES: 'The file "{text}" is the one that was signed.',
+    Reason.LINK_UNWRAPPED: "A mail filter (Safe Links or URL Defense) rewrote a link. What is "
+    "signed is the address inside it.",
+    Reason.SENDER_MISMATCH: 'Take care: the mail is from "{text}", not from {detail}.',
+    Reason.NAME_MISMATCH: 'Take care: the sender "{text}" looks like {detail}, but is another '
+    "address.",
+    Reason.REPLY_TO_MISMATCH: 'Take care: a reply would go to "{text}", not to {detail}.',
+}
+HINTS: dict[str, str] = {
+    Reason.NO_KEY: "import theirs, or ask a directory",
+    Reason.UNTRUSTED: "{detail}",
+    Reason.CONTACT_STALE: "update your contacts, or ask them",
+    Reason.KEY_MAY_HAVE_CHANGED: "update your contacts, or ask them for their present key",
+    Reason.COVER_MISSING: "if you have it, check again with it",
+}
+LIMITS = (
+    "A signature never covers the subject, recipients, date or layout, and an old message can be "
+    "sent again."
+)
+FLAGS = {"amount": "an amount of money", "account": "an account number", "link": "a link"}
