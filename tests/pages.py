@@ -3,6 +3,7 @@
 A `sh` block is commands. In a `console` block each starts with `$ `, and the lines below it must
 occur in its output, in order, with `...` for anything. An `output` block is the same for the
 `python` block above it. A command must exit with 0, or with N if it ends in `# exit N`.
+A `mermaid` block is a diagram, and the only kind that is not run.
 """
 
 import io
@@ -43,7 +44,7 @@ def steps(page):
             found += map(Step, parts[1::2], parts[2::2])
         elif language == "python":
             found.append(Step(body, is_python=True))
-        else:
+        elif language != "mermaid":
             assert language == "output", f"a block cannot be run:\n{body}"
             assert found[-1].is_python and not found[-1].shown, "output of no Python block"
             found[-1] = replace(found[-1], shown=body)
