@@ -17,6 +17,7 @@ ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "docs/example"
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("spec/*.md")]
 MANUAL = sorted({ROOT / "README.md", *ROOT.glob("docs/*.md")} - {ROOT / "docs/desktop.md"})
+RECIPES = ROOT / "docs/recipes.md"
 
 # The only lines of the manual that are not run, by how they start.
 NOT_RUN = (
@@ -45,7 +46,7 @@ def reader(request, tmp_path, monkeypatch, start, mailbox):
         monkeypatch.delenv(name)
     stand_ins = {
         "8000": cache(lambda: str(servers.free_port())),
-        "https://keys.example.org": cache(lambda: start().url),
+        "https://keys.example.org": cache(lambda: start(delay_seconds=7 * 86400).url),
         "smtp://user:password@mail.example.org": lambda: mailbox.url,
         "postgresql://keyserver@db.internal/keyserver": lambda: servers.new_database(
             request.getfixturevalue("cluster")
@@ -54,6 +55,7 @@ def reader(request, tmp_path, monkeypatch, start, mailbox):
         "REVOCATION_CODE": lambda: re.search(
             r"(?s)revocation code.*?\n([A-Z0-9 -]{32,})\n", "".join(reader.outputs)
         )[1],
+        "FINGERPRINT": lambda: re.search(r"fingerprint ([0-9a-f ]+)\n", "".join(reader.outputs))[1],
     }
     with pages.Reader(tmp_path, stand_ins) as reader:
         yield reader
@@ -63,9 +65,21 @@ def steps_of(page):
     return pages.steps(page.read_text())
 
 
-@pytest.mark.parametrize("page", list(filter(steps_of, MANUAL)), ids=lambda page: page.name)
-def test_a_page_works_as_written(page, reader):
-    for step in steps_of(page):
+def walks():
+    """A page is followed whole, but each recipe on its own, from the starting point."""
+    for page in MANUAL:
+        if page == RECIPES:
+            _, start, *recipes = page.read_text().split("\n## ")
+            for recipe in recipes:
+                name = re.sub(r"\W+", "-", recipe.partition("\n")[0].lower())
+                yield pytest.param(pages.steps(f"{start}\n{recipe}"), id=f"{page.name}-{name}")
+        elif steps := steps_of(page):
+            yield pytest.param(steps, id=page.name)
+
+
+@pytest.mark.parametrize("steps", list(walks()))
+def test_a_page_works_as_written(steps, reader):
+    for step in steps:
         if not step.code.startswith(NOT_RUN):
             reader.follow(step)
 
