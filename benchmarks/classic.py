@@ -8,7 +8,7 @@ from functools import partial
 from itertools import combinations
 
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_least, duration, share
+from benchmarks.tables import Table, Tables, duration, share
 from benchmarks.timing import seconds
 from identitylm import NoRoomError
 from identitylm.classic import PublicKey, Reader, SecretKey, ball, detect
@@ -38,9 +38,9 @@ def ball_search(setting: Setting) -> Tables:
         # In turns, so that a busy moment does not fall on one side alone.
         rounds = [[seconds(job) for job in jobs] for _ in range(7)]
         ours, plain = map(min, zip(*rounds, strict=True))
-        times = duration(ours), duration(plain), *at_least(plain / ours, 5, ".1f")
+        times = duration(ours), duration(plain), f"{plain / ours:.1f}"
         rows.append((size, distance, f"{ball.volume(size, distance):,}", *times))
-    yield Table("ball", ("K", "distance", "numbers", "ours", "`pow`", "speed", "goal", "met"), rows)
+    yield Table("ball", ("K", "distance", "numbers", "ours", "`pow`", "speed"), rows)
 
 
 def false_marks(setting: Setting) -> Tables:

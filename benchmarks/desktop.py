@@ -15,7 +15,7 @@ from benchmarks.driving import User
 from benchmarks.mail_server import HOST, PASSWORD, MailServer
 from benchmarks.parties import PASSPHRASE, READER, WRITER, new_parties
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_most, duration
+from benchmarks.tables import Table, Tables, duration
 from identitylm import Home
 from identitylm.cli.demo import SAMPLE
 from identitylm.desktop.core.signer import ENGINE
@@ -105,8 +105,8 @@ def start(setting: Setting) -> Tables:
                 Path(folder, home, "identitylm/desktop/window.lock").unlink(missing_ok=True)
                 times[name].append(until_painted(program, XDG_DATA_HOME=f"{folder}/{home}").seconds)
     (floor, bare), *ours = ((name, statistics.median(each)) for name, each in times.items())
-    rows = [(name, duration(median), *at_most(median / bare, 2)) for name, median in ours]
-    header = "until it is painted", "median", "ratio", "goal", "met"
+    rows = [(name, duration(median), f"{median / bare:.2f}") for name, median in ours]
+    header = "until it is painted", "median", "ratio"
     yield Table("desktop-start", header, [(floor, duration(bare)), *rows])
 
 

@@ -24,7 +24,7 @@ from benchmarks.corpus import nearest
 from benchmarks.parties import PASSPHRASE
 from benchmarks.publishing import NO_LIMITS, publish
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_least, duration, memory
+from benchmarks.tables import Table, Tables, duration, memory
 from identitylm import Home, Identity, sign
 from identitylm.directory import signatures, wire
 from identitylm.schemes import addressed
@@ -151,13 +151,13 @@ def under_load(setting: Setting) -> Tables:
             peaks.append(_peak(server))
 
     rates = {what: each.rate for what, each in loads[1].items()}
-    shares = {what: at_least(rates[what] / rates[BASELINE], 0.25) for what in cases}
+    shares = {what: f"{rates[what] / rates[BASELINE]:.2f}" for what in cases}
     rows = [
-        *((what, loads[0][what], loads[1][what], *shares.get(what, ())) for what in rates),
+        *((what, loads[0][what], loads[1][what], shares.get(what, "")) for what in rates),
         ("the worker's peak memory", *map(memory, peaks)),
         ("the database", *map(memory, sizes)),
     ]
-    header = "", f"{few:,} identities", f"{many:,}", "share of the baseline", "goal", "met"
+    header = "", f"{few:,} identities", f"{many:,}", "share of the baseline"
     yield Table("directory", header, rows)
     reckoned = [
         ("the database, without the log", memory(sizes[1] * _WORLD / many)),

@@ -13,7 +13,7 @@ import click
 from benchmarks.files import Row
 from benchmarks.parties import new_parties
 from benchmarks.setting import Setting
-from benchmarks.tables import GOALS, Table, Tables, at_least, at_most, met, share
+from benchmarks.tables import MEASURED, Table, Tables, share
 from identitylm import NoRoomError, Status, capacity, sign, verify
 from identitylm.desktop.core.remembering import RememberingJudge
 
@@ -65,27 +65,22 @@ def room(setting: Setting) -> Tables:
     fitted = [edits for edits in long if edits is not None]
     endless = fitted + [math.inf] * (len(long) - len(fitted))
     rows = [
-        (
-            "mails that sign with default settings, and then verify",
-            share(verified, len(mails)),
-            "all",
-            met(verified == len(mails)),
-        ),
-        ("room, in bits a word", *at_least(bits, 0.25, ".3f")),
+        ("mails that sign with default settings, and then verify", share(verified, len(mails))),
+        ("room, in bits a word", f"{bits:.3f}"),
         (
             f"the {usual} mails of {_USUAL} words or more: edits alone",
             f"{paddings['none'] / usual:.1%}",
         ),
         ("of those, edits and courtesy sentences", f"{paddings['courtesy'] / usual:.1%}"),
-        ("of those, the code", *at_most(paddings["code"] / usual, 0.2, ".1%")),
+        ("of those, the code", f"{paddings['code'] / usual:.1%}"),
         (
             f"mails of {_LONG} words or more that have room, with `--pad none`",
             share(len(fitted), len(long)),
         ),
-        ("their median number of edits", *at_most(_median(fitted), 10, "g")),
-        ("the same, if the others count as endless", *at_most(_median(endless), 10, "g")),
+        ("their median number of edits", f"{_median(fitted):g}"),
+        ("the same, if the others count as endless", f"{_median(endless):g}"),
     ]
-    yield Table("room", GOALS, rows)
+    yield Table("room", MEASURED, rows)
 
 
 def _median(counts: list[float]) -> float:

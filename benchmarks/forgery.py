@@ -1,6 +1,5 @@
 """Count how often altered, spliced and unsigned texts pass."""
 
-import math
 import random
 import re
 from collections import Counter
@@ -11,7 +10,7 @@ from itertools import product
 from benchmarks import emails
 from benchmarks.parties import WRITER, new_parties, parties
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, met, none_of, share
+from benchmarks.tables import Table, Tables, share
 from identitylm import Identity, Status, verify
 from identitylm.keys.bundle import SecretKey
 from identitylm.keys.journal import Journal
@@ -125,8 +124,7 @@ def _tally(channel: addressed.Channel, level: int, texts: Iterable[str]) -> Tall
 def _by_the_odds(what: str, tally: Tally, bits: int) -> tuple[str, ...]:
     passed, tried = tally
     expected = tried / 2**bits
-    agrees = passed <= expected + 3 * math.sqrt(expected)
-    return what, share(passed, tried), f"about {expected:,.0f}, at 2^-{bits}", met(agrees)
+    return what, share(passed, tried), f"about {expected:,.0f}, at 2^-{bits}"
 
 
 def false_accepts(setting: Setting) -> Tables:
@@ -140,9 +138,9 @@ def false_accepts(setting: Setting) -> Tables:
     rows: list[tuple[str, ...]] = [
         (
             "a word, digit or mark changed, or a unit dropped, added or moved",
-            *none_of(passed, altered.total()),
+            share(passed, altered.total()),
         ),
-        ("under another key", *none_of(others.count(Status.SIGNED), len(others))),
+        ("under another key", share(others.count(Status.SIGNED), len(others))),
     ]
     writer, reader = new_parties(setting.folder("splices"))
     tries, side, chained_side = setting.size((2_000_000, 60, 200), (10_000, 8, 20))
@@ -155,4 +153,4 @@ def false_accepts(setting: Setting) -> Tables:
             _by_the_odds(spliced, splices(channel, level, side, writer.journal), level),
             _by_the_odds(chained, splices(channel, level, chained_side, None), level // 2),
         ]
-    yield Table("false-accepts", ("what", "accepted", "goal", "met"), rows)
+    yield Table("false-accepts", ("what", "accepted", "predicted by the odds"), rows)

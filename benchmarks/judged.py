@@ -1,7 +1,7 @@
 """Counts of the stored blind labels."""
 
 from benchmarks.setting import Setting
-from benchmarks.tables import GOALS, Table, Tables, at_least, none_of
+from benchmarks.tables import MEASURED, Table, Tables, share
 from benchmarks.tools import sheets
 
 _FACT = "of those, change a fact, a negation, a commitment or who acts"
@@ -15,29 +15,28 @@ class _Labels:
     def free_of(self, *faults: str) -> float:
         return sum(each.isdisjoint(faults) for each in self._faults) / self.count
 
-    def facts(self) -> tuple[str, str, str]:
-        return none_of(sum("fact" in each for each in self._faults), self.count)
+    def facts(self) -> str:
+        return share(sum("fact" in each for each in self._faults), self.count)
 
-    def rows(self, what: str, *, natural: float | None) -> list[tuple[str, ...]]:
+    def rows(self, what: str) -> list[tuple[str, ...]]:
         meaning, reads = self.free_of("meaning", "fact"), self.free_of("unnatural")
-        reading = at_least(reads, natural, ".1%") if natural else (f"{reads:.1%}",)
         return [
-            (f"{self.count:,} {what}: keep the meaning", *at_least(meaning, 0.98, ".1%")),
-            (_FACT, *self.facts()),
-            ("of those, read naturally", *reading),
+            (f"{self.count:,} {what}: keep the meaning", f"{meaning:.1%}"),
+            (_FACT, self.facts()),
+            ("of those, read naturally", f"{reads:.1%}"),
         ]
 
 
 def labels(setting: Setting) -> Tables:
-    edits = _Labels("edits").rows("edits, drawn evenly from all that count as room", natural=0.95)
+    edits = _Labels("edits").rows("edits, drawn evenly from all that count as room")
     courtesy = _Labels("courtesy")
-    suiting = at_least(courtesy.free_of("unnatural"), 0.95, ".1%")
+    suiting = courtesy.free_of("unnatural")
     sentences = [
-        ("courtesy sentences that commit the writer to something", *courtesy.facts()),
-        ("those that read naturally, and suit their mail and their place", *suiting),
+        ("courtesy sentences that commit the writer to something", courtesy.facts()),
+        ("those that read naturally, and suit their mail and their place", f"{suiting:.1%}"),
     ]
-    yield Table("edit-quality", GOALS, [*edits, *sentences])
-    rewrites = _Labels("rewrites").rows("rewrites, all that count as room", natural=None)
-    yield Table("rewrite-quality", GOALS, rewrites)
-    swaps = _Labels("swaps").rows("edits, drawn evenly from those made", natural=0.95)
-    yield Table("swap-quality", GOALS, swaps)
+    yield Table("edit-quality", MEASURED, [*edits, *sentences])
+    rewrites = _Labels("rewrites").rows("rewrites, all that count as room")
+    yield Table("rewrite-quality", MEASURED, rewrites)
+    swaps = _Labels("swaps").rows("edits, drawn evenly from those made")
+    yield Table("swap-quality", MEASURED, swaps)

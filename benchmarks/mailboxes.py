@@ -13,7 +13,7 @@ from benchmarks import emails
 from benchmarks.commands import command
 from benchmarks.parties import READER, WRITER, parties
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_most, duration, memory
+from benchmarks.tables import Table, Tables, duration, memory
 from benchmarks.timing import seconds
 from identitylm import Identity, Message, Status, Verifier, read_mailbox, verify
 
@@ -75,15 +75,13 @@ def timings(setting: Setting) -> Tables:
                 seconds(partial(check_all, path, reader)),
             )
             whole = command(folder / "reader", "verify", path, "--json", exits=(0, 3))
-        rows.append((name, whole, duration(ours), duration(theirs), *at_most(ours / theirs, 3)))
+        rows.append((name, whole, duration(ours), duration(theirs), f"{ours / theirs:.2f}"))
     header = (
         f"an mbox of {count:,} signed mails",
         "command",
         "API",
         "baseline",
         "ratio",
-        "goal",
-        "met",
     )
     yield Table("mailboxes", header, rows)
 

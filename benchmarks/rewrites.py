@@ -8,7 +8,7 @@ from functools import partial
 from benchmarks.files import Row
 from benchmarks.parties import new_parties
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_least, duration
+from benchmarks.tables import Table, Tables, duration
 from identitylm import NoRoomError, capacity, sign
 from identitylm.desktop.core.remembering import RememberingJudge
 from identitylm.wording.rewriting.offers import KIND
@@ -57,14 +57,14 @@ def room(setting: Setting) -> Tables:
         (
             "room, in bits a word",
             f"{per(words, 'plain_bits'):.3f}",
-            *at_least(per(words, "bits"), 0.45, ".3f"),
+            f"{per(words, 'bits'):.3f}",
         ),
         (
             f"of the {long} with {_LONG} words or more, those that need no padding",
             f"{per(long, 'plain_fits'):.0%}",
-            *at_least(per(long, "fits"), 0.8, ".0%"),
+            f"{per(long, 'fits'):.0%}",
         ),
         ("processor time that it adds to 100 words", "", duration(100 * per(words, "seconds"))),
     ]
-    header = f"the first {len(mails)} mails", "lexicon alone", "with `--paraphrase`", "goal", "met"
+    header = f"the first {len(mails)} mails", "lexicon alone", "with `--paraphrase`"
     yield Table("rewrites", header, rows)

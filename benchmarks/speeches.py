@@ -12,7 +12,7 @@ import click
 from benchmarks.files import Row
 from benchmarks.parties import new_parties, parties
 from benchmarks.setting import Setting
-from benchmarks.tables import GOALS, Table, Tables, at_least, none_of
+from benchmarks.tables import MEASURED, Table, Tables, share
 from identitylm import Edit, Public, Status, sign, verify
 from identitylm.schemes import public
 from identitylm.text.edits import apply
@@ -44,11 +44,11 @@ def by_wording(setting: Setting) -> Tables:
     rows = [
         (
             f"of {len(speeches)} speeches of {_LONG:,} words or more, `bls` signs by wording alone",
-            *at_least(len(edits) / len(speeches), 0.8, ".0%"),
+            f"{len(edits) / len(speeches):.0%}",
         ),
         ("edits in each of those", f"{min(edits, default=0)} to {max(edits, default=0)}"),
     ]
-    yield Table("speeches", GOALS, rows)
+    yield Table("speeches", MEASURED, rows)
 
 
 def forgery(setting: Setting) -> Tables:
@@ -65,7 +65,7 @@ def forgery(setting: Setting) -> Tables:
             changed = apply(text, [_change(text, draw.choice(words), draw.choice(words)[0], draw)])
             accepted.append(public.find_canonical(changed, [writer.public], "") is not None)
     what = "accepted after a change outside the slots, a cut or an addition"
-    yield Table("speech-forgery", GOALS, [(what, *none_of(sum(accepted), len(accepted)))])
+    yield Table("speech-forgery", MEASURED, [(what, share(sum(accepted), len(accepted)))])
 
 
 def _change(text: str, word: re.Match[str], other: str, draw: random.Random) -> Edit:

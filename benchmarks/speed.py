@@ -10,20 +10,20 @@ from transformers import AutoModelForSeq2SeqLM
 from benchmarks.corpus import nearest
 from benchmarks.parties import new_parties
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_most, duration
+from benchmarks.tables import Table, Tables, duration
 from benchmarks.timing import seconds
 from identitylm import Identity, Judge, sign, verify
 from identitylm.models import best_device, load_tokenizer, running
 
 BASELINE = "google/flan-t5-base"
-HEADER = "through the API", "median", "baseline", "worst ratio", "median ratio", "goal", "met"
+HEADER = "through the API", "median", "baseline", "worst ratio", "median ratio"
 
 
-def _row(what: str, baseline: str, times: list[tuple[float, float]], goal: float) -> list[str]:
+def _row(what: str, baseline: str, times: list[tuple[float, float]]) -> list[str]:
     ours, theirs = (duration(statistics.median(side)) for side in zip(*times, strict=True))
     ratios = [one / other for one, other in times]
     worst, median = f"{max(ratios):.2f}", statistics.median(ratios)
-    return [what, ours, f"{theirs} for {baseline}", worst, *at_most(median, goal)]
+    return [what, ours, f"{theirs} for {baseline}", worst, f"{median:.2f}"]
 
 
 def _mails(setting: Setting) -> list[str]:
@@ -47,9 +47,7 @@ def signing(
     _, *times = [
         (seconds(partial(ours, m)), seconds(partial(generate, m))) for m in _mails(setting)
     ]
-    return _row(
-        "sign, with the model loaded", "flan-t5-base to generate as many tokens", times, 0.5
-    )
+    return _row("sign, with the model loaded", "flan-t5-base to generate as many tokens", times)
 
 
 def _verifying(setting: Setting, writer: Identity, reader: Identity) -> list[str]:
@@ -59,7 +57,7 @@ def _verifying(setting: Setting, writer: Identity, reader: Identity) -> list[str
         ours = partial(verify, text, reader, signer=writer.public)
         theirs = partial(key.public_key().verify, key.sign(text.encode()), text.encode())
         times.append((seconds(ours, 300), seconds(theirs, 300)))
-    return _row("verify, with the key exchange", "an Ed25519 check", times, 2)
+    return _row("verify, with the key exchange", "an Ed25519 check", times)
 
 
 def against_baselines(setting: Setting) -> Tables:

@@ -1,10 +1,9 @@
 """Tables of figures, and the forms of their cells."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-GOALS = ("what", "measured", "goal", "met")
+MEASURED = ("what", "measured")
 
 
 @dataclass(frozen=True)
@@ -26,23 +25,6 @@ class Table:
 Tables = Iterator[Table]
 
 
-def met(reached: bool) -> str:
-    return "yes" if reached else "**no**"
-
-
-def at_least(value: float, goal: float, form: str = ".2f") -> tuple[str, str, str]:
-    """Return the cells for the figure, its goal and whether that is met."""
-    return format(value, form), f"at least {_plain(goal, form)}", met(value >= goal)
-
-
-def at_most(value: float, goal: float, form: str = ".2f") -> tuple[str, str, str]:
-    return format(value, form), f"at most {_plain(goal, form)}", met(value <= goal)
-
-
-def none_of(count: int, total: int) -> tuple[str, str, str]:
-    return share(count, total), "0", met(count == 0)
-
-
 def share(count: int, total: int) -> str:
     return f"{count:,} of {total:,}"
 
@@ -58,7 +40,3 @@ def memory(size: float) -> str:
 
 def _rounded(value: float) -> str:
     return f"{value:.1f}" if value < 10 else f"{value:,.0f}"
-
-
-def _plain(goal: float, form: str) -> str:
-    return re.sub(r"\.0+\b|(\.\d*[1-9])0+\b", r"\1", format(goal, form))

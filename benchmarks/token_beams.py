@@ -13,7 +13,7 @@ import transformers
 from torch import Tensor
 
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_least, memory
+from benchmarks.tables import Table, Tables, memory
 from benchmarks.timing import fastest, seconds
 from identitylm.mixing import mix
 from identitylm.models import load_model, load_tokenizer
@@ -151,11 +151,11 @@ def beam_table(
                 f"{memory(peaks[0])}, {memory(peaks[1])}",
                 f"{scores[0] - scores[1]:+.2f}",
                 f"{speeds[0] / speeds[2]:.1f}",
-                *at_least(speeds[0] / speeds[1], 2, ".1f"),
+                f"{speeds[0] / speeds[1]:.1f}",
             ])  # fmt: skip
     header = [
         "model", "texts", "width", "tokens a second: ours, `generate`", "peak memory",
-        "our gain in nats a token", "speed against no processor", "speed", "goal", "met",
+        "our gain in nats a token", "speed against no processor", "speed",
     ]  # fmt: skip
     return Table(name, header, rows)
 

@@ -18,7 +18,7 @@ from transformers import (
 )
 
 from benchmarks.setting import Setting
-from benchmarks.tables import Table, Tables, at_most, duration
+from benchmarks.tables import Table, Tables, duration
 from benchmarks.timing import cpu_seconds
 from benchmarks.watermark_runs import MODEL, NAMES, RUNS, key_of
 from benchmarks.watermark_texts import marked_texts
@@ -66,9 +66,9 @@ def marking_table(name: str, shapes: list[Shape], device: str, steps: int = 12) 
         processors = {who: each.construct_processor(size, device) for who, each in configs.items()}
         times = median_step(processors, TopKLogitsWarper(top_k or size)(logits, logits), steps)
         shape = f"{size:,}", f"top {top_k}" if top_k else "all", rows
-        ratio = at_most(max(times["ours"], times["WeaveMark"]) / times["SynthID"], 0.5)
-        lines.append((*shape, *map(duration, times.values()), *ratio))
-    header = "vocabulary", "candidates", "rows", *times, "the slower to SynthID", "goal", "met"
+        ratio = max(times["ours"], times["WeaveMark"]) / times["SynthID"]
+        lines.append((*shape, *map(duration, times.values()), f"{ratio:.2f}"))
+    header = "vocabulary", "candidates", "rows", *times, "the slower to SynthID"
     return Table(name, header, lines)
 
 
@@ -94,9 +94,8 @@ def reading(setting: Setting) -> Tables:
 
         rounds = [{n: cpu_seconds(job) for n, job in jobs(i)} for i in range(len(rows["ours"]))]
         times = {who: statistics.median(each[who] for each in rounds) for who in rounds[0]}
-        ratio = at_most(times["ours"] / times["transformers"], 1)
-        has_goal = len(rows["ours"][0]) == 200
-        return [what, *map(duration, times.values()), *(ratio if has_goal else ratio[:1])]
+        ratio = times["ours"] / times["transformers"]
+        return [what, *map(duration, times.values()), f"{ratio:.2f}"]
 
     marked = {
         who: [each.tokens[:200] for each in marked_texts(setting, run)[:50]]
@@ -106,5 +105,5 @@ def reading(setting: Setting) -> Tables:
     for size, count in setting.size([(200, 50), (2_000, 5), (20_000, 1)], [(200, 3)]):
         rows = [human[index * size : (index + 1) * size] for index in range(count)]
         lines.append(compare(f"{size:,}, unmarked", dict.fromkeys(runs, rows)))
-    header = "tokens", "transformers", *runs, "ours to transformers", "goal", "met"
+    header = "tokens", "transformers", *runs, "ours to transformers"
     yield Table("reading-speed", header, lines)

@@ -3,7 +3,7 @@
 import math
 
 from benchmarks.files import Row
-from benchmarks.tables import Table, Tables, met, share
+from benchmarks.tables import Table, Tables, share
 
 Readings = dict[tuple[str, int, str], Row]
 """By run, tokens and edit."""
@@ -71,12 +71,9 @@ def _against_weavemark(read: Readings) -> Table:
     for what, tokens, edit in _AGAINST:
         pair = [read[run, tokens, edit] for run in ("gumbel-32", "weavemark-32")]
         cells = [_rate(row, count) for count in ("best", "given") for row in pair]
-        if rival := read.get(("weavemark-32", 2 * tokens if edit == "none" else tokens, edit)):
-            goal = rival["best"] / rival["texts"]
-            cells += f"at least {100 * goal:.1f}", met(pair[0]["best"] / pair[0]["texts"] >= goal)
         rows.append((what, *cells))
     columns = [f"{who}, {how}" for how in ("best guess", "given") for who in ("ours", "WeaveMark")]
-    return Table("against-weavemark", ("32 bits, exact match", *columns, "goal", "met"), rows)
+    return Table("against-weavemark", ("32 bits, exact match", *columns), rows)
 
 
 def _more(read: Readings, one_prompt: Row) -> Table:

@@ -11,7 +11,7 @@ from mails import LONG, MEDIUM, SHORT
 from benchmarks import commands, judged, pages
 from benchmarks.registry import BENCHMARKS
 from benchmarks.setting import Setting
-from benchmarks.tables import GOALS, Table, at_least, at_most
+from benchmarks.tables import MEASURED, Table
 
 ROOT = Path(__file__).parent.parent
 
@@ -70,13 +70,9 @@ def test_a_table_without_one_whole_place_changes_nothing(tmp_path, text):
     assert page.read_text() == text
 
 
-def test_a_goal_is_judged_before_rounding():
-    rows = [("a", *at_least(0.2496, 0.25, ".3f")), ("b", *at_most(0.2, 0.2, ".1%")), ("c", 0)]
-    assert Table("t", GOALS, rows).markdown().splitlines()[2:] == [
-        "| a | 0.250 | at least 0.25 | **no** |",
-        "| b | 20.0% | at most 20% | yes |",
-        "| c | 0 | | |",
-    ]
+def test_a_short_row_is_filled_up():
+    rows = [("a", 0), ("b",)]
+    assert Table("t", MEASURED, rows).markdown().splitlines()[2:] == ["| a | 0 |", "| b | |"]
 
 
 def test_costly_rows_are_made_once_and_never_kept_in_part(tmp_path):

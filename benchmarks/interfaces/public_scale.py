@@ -1,4 +1,4 @@
-"""A signature by wording against its goals: growth with the text, and a plain BLS check."""
+"""A signature by wording: its growth with the text, and its cost in plain BLS checks."""
 
 import statistics
 import tracemalloc
@@ -11,7 +11,7 @@ from benchmarks.commands import command
 from benchmarks.interfaces.cases import Case, size
 from benchmarks.interfaces.stage import Stage
 from benchmarks.parties import WRITER
-from benchmarks.tables import GOALS, Table, at_most, memory
+from benchmarks.tables import MEASURED, Table, memory
 from benchmarks.timing import fastest, seconds
 from identitylm import PublicKey, verify
 from identitylm.keys.bundle import BLS_GENERATOR
@@ -40,17 +40,16 @@ def table(stage: Stage) -> Table:
     peaks = {case: _peak(check(case)) for case in (usual, large)}
     before, after = costs(usual), costs(large)
     rows: list[tuple[str, ...]] = [
-        (f"ten times the text: {what}", *at_most(after[what] / before[what], 12, ".1f"))
-        for what in before
+        (f"ten times the text: {what}", f"{after[what] / before[what]:.1f}") for what in before
     ]
     signature = (Bls().sign(stage.writer.key, b"text") | 1 << 383).to_bytes(48)
     plain = partial(_plain_check, stage.writer.public, b"text", signature)
     ratio = statistics.median(seconds(check(usual)) / seconds(plain, 20) for _ in range(9))
     rows += [
-        (f"`verify` of {size(usual.text)}, in plain BLS checks", *at_most(ratio, 100, ".0f")),
+        (f"`verify` of {size(usual.text)}, in plain BLS checks", f"{ratio:.0f}"),
         ("its peak memory in Python", memory(peaks[usual])),
     ]
-    return Table("public-scale", GOALS, rows)
+    return Table("public-scale", MEASURED, rows)
 
 
 def _peak(job: Callable[[], object]) -> int:
