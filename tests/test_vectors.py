@@ -20,7 +20,7 @@ from identitylm.errors import (
     UnknownKeyError,
     UntrustedError,
 )
-from identitylm.schemes import addressed
+from identitylm.schemes import addressed, public
 from identitylm.schemes.public import Carrier
 from identitylm.text import classes
 from identitylm.text.standard import quote_unit, units
