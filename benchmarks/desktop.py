@@ -11,8 +11,6 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from benchmarks.commands import Run, python
-from benchmarks.driving import User
-from benchmarks.mail_server import HOST, PASSWORD, MailServer
 from benchmarks.parties import PASSPHRASE, READER, WRITER, new_parties
 from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables, at_most, duration
@@ -23,6 +21,8 @@ from identitylm.desktop.core.store import PERSON, Account, Letter, Store
 from identitylm.desktop.screens.history import HistoryPage
 from identitylm.desktop.screens.write import WritePage
 from identitylm.keys.bundle import SecretKey
+from tests.support.driving import User
+from tests.support.mail_server import HOST, PASSWORD, MailServer
 
 # Either program ends as soon as its window is painted.
 _UNTIL_PAINTED = """

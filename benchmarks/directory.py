@@ -19,7 +19,6 @@ import httpx
 import msgspec
 import psycopg
 
-from benchmarks import servers
 from benchmarks.corpus import nearest
 from benchmarks.parties import PASSPHRASE
 from benchmarks.publishing import NO_LIMITS, publish
@@ -30,6 +29,7 @@ from identitylm.directory.protocol import signatures, wire
 from identitylm.schemes import addressed
 from keyserver.service import Service
 from keyserver.settings import Settings
+from tests.support import servers
 
 FIRST = "user0@example.org"
 BASELINE = "baseline: a Litestar route that reads one row"

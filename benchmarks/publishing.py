@@ -2,9 +2,9 @@
 
 import re
 
-from benchmarks.servers import Server
 from identitylm import Home, Identity
 from identitylm.directory import Directory, Owner
+from tests.support.servers import Server
 
 NO_LIMITS = {"requests_per_minute": 10**8, "key_tries": 2**28, "directory_tries": 2**30}
 """Settings of a server, under which no timing meets a refusal."""

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, settings
-from journeys import PASSPHRASE
-from transit import BODY
 
 from identitylm import Home, sign, verify
 from identitylm.keys.journal import Journal
 from identitylm.signing.wording.judge import default_judge
+from tests.support.journeys import PASSPHRASE
+from tests.support.transit import BODY
 
-pytest_plugins = ["directory_fixtures"]
+pytest_plugins = ["tests.support.directory_fixtures"]
 
 
 settings.register_profile(

@@ -11,10 +11,10 @@ from benchmarks.interfaces.cases import plan
 from benchmarks.interfaces.stage import Stage
 from benchmarks.parties import new_parties
 from benchmarks.publishing import NO_LIMITS, publish
-from benchmarks.servers import Server
 from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables
 from identitylm import Home
+from tests.support.servers import Server
 
 # The command line signs what the others check. The API is last, because torch in this process
 # would lengthen the window's pauses.

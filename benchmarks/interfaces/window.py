@@ -4,7 +4,6 @@ from functools import partial
 
 from benchmarks import desktop
 from benchmarks.desktop import Stopwatch
-from benchmarks.driving import User
 from benchmarks.interfaces.cases import Case, prose, size
 from benchmarks.interfaces.stage import FLOOR, Stage, Timings
 from benchmarks.parties import PASSPHRASE, READER, WRITER
@@ -13,6 +12,7 @@ from benchmarks.timing import repeated
 from identitylm.desktop.core.signer import ENGINE
 from identitylm.desktop.screens.verdict import VerdictPage
 from identitylm.desktop.screens.write import WritePage
+from tests.support.driving import User
 
 _AUDIENCES = {
     "reader": "One person",

@@ -16,11 +16,11 @@ from PIL import Image
 from PySide6.QtGui import QColor, QFont, QPainter
 
 from benchmarks.desktop import without_display
-from benchmarks.driving import User
-from benchmarks.servers import Server
 from identitylm import Home, sign
 from identitylm.cli.demo import SAMPLE
 from identitylm.desktop.app import application
+from tests.support.driving import User
+from tests.support.servers import Server
 
 PASSPHRASE = "table lantern river"
 IN_THE_MANUAL = {

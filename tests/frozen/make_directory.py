@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager
 import dns.message
 import dns.rrset
 
-from benchmarks import servers
 from keyserver import database, tables
+from tests.support import servers
 
 from .surroundings import routed
 

@@ -17,7 +17,7 @@ def make(folder):
 
 
 def _watermark(folder):
-    """tests/watermark-1.json has a text of each other scheme."""
+    """tests/watermarks/watermark-1.json has a text of each other scheme."""
     key = WatermarkKey.generate()
     key.save(folder / "watermark.key")
     mark = Watermark(key, MODEL, Gumbel(BITS))

@@ -12,7 +12,7 @@ from identitylm.desktop.core.history import Entry, History
 from identitylm.desktop.core.smtp import Passwords
 from identitylm.directory import Directory, Owner, refresh, revoke_with_code
 from identitylm.schemes.addressed import LEVELS
-from spec.sample_speech import Lenient, speech
+from tests.vectors.sample_speech import Lenient, speech
 
 from . import facts, make_directory
 from .surroundings import URL, keyring_of, publish

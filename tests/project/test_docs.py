@@ -1,0 +1,157 @@
+import os
+import re
+import sys
+from functools import cache
+from pathlib import Path
+
+import click
+import pytest
+
+from identitylm import Home, Reason, Status, verify
+from identitylm.cli.program import identitylm
+from keyserver.commands import keyserver
+from tests.support import pages, servers
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "docs/example"
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("spec/*.md")]
+MANUAL = sorted({ROOT / "README.md", *ROOT.glob("docs/*.md")} - {ROOT / "docs/desktop.md"})
+
+# The only lines of the manual that are not run, by how they start.
+NOT_RUN = (
+    # These install packages, and one is this suite.
+    'pip install ".[sign]"',
+    'pip install ".[server]"',
+    "scripts/demo",
+    "scripts/test",
+    # These need a corpus that is not in the project, and rewrite the judge's labels and weights.
+    "python -m benchmarks.tools.judging training",
+    "python -m benchmarks.tools.judging collect",
+    "python -m benchmarks.tools.fit_judge",
+)
+
+
+@pytest.fixture
+def reader(request, tmp_path, monkeypatch, start, mailbox):
+    """Someone in a fresh checkout, whose hosts and mailed codes are those of local servers."""
+    checkout = tmp_path / "checkout"
+    checkout.mkdir()
+    for name in ("benchmarks", "docs", "identitylm", "pyproject.toml", "spec", "tests"):
+        (checkout / name).symlink_to(ROOT / name)
+    monkeypatch.chdir(checkout)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    for name in [name for name in os.environ if name.startswith("KEYSERVER_")]:
+        monkeypatch.delenv(name)
+    stand_ins = {
+        "8000": cache(lambda: str(servers.free_port())),
+        "https://keys.example.org": cache(lambda: start().url),
+        "smtp://user:password@mail.example.org": lambda: mailbox.url,
+        "postgresql://keyserver@db.internal/keyserver": lambda: servers.new_database(
+            request.getfixturevalue("cluster")
+        ),
+        "MAILED_CODE": lambda: mailbox.code("sam@example.org"),
+        "REVOCATION_CODE": lambda: re.search(
+            r"(?s)revocation code.*?\n([A-Z0-9 -]{32,})\n", "".join(reader.outputs)
+        )[1],
+    }
+    with pages.Reader(tmp_path, stand_ins) as reader:
+        yield reader
+
+
+def steps_of(page):
+    return pages.steps(page.read_text())
+
+
+@pytest.mark.parametrize("page", list(filter(steps_of, MANUAL)), ids=lambda page: page.name)
+def test_a_page_works_as_written(page, reader):
+    for step in steps_of(page):
+        if not step.code.startswith(NOT_RUN):
+            reader.follow(step)
+
+
+def test_each_excuse_is_for_one_line():
+    codes = [step.code for page in MANUAL for step in steps_of(page)]
+    for excuse in NOT_RUN:
+        (line,) = [code for code in codes if code.startswith(excuse)]
+        assert not re.search(r"[\n;&|]", line.partition("#")[0])
+
+
+@pytest.mark.parametrize(
+    ("page", "complaint"),
+    [
+        ("```\ntrue\n```", "cannot be run"),
+        ("```bash\ntrue\n```", "cannot be run"),
+        ("Run:\n\n    true", "cannot be run"),
+        ("- Run:\n  ```sh\n  true\n  ```", "cannot be run"),
+        ("```console\ntrue\n```", "cannot be run"),
+        ("```sh\ntrue\nfalse | cat\n```", "false"),
+        ("```sh\ntrue  # exit 1\n```", "true"),
+        ("```console\n$ seq 2\n2\n1\n```", "should show"),
+        ("```python\nprint(12)\n```\n\n```output\n1\n```", "should show"),
+        ("```sh\necho https://other.example.org\n```", "no stand-in"),
+    ],
+)
+def test_a_page_that_is_wrong_or_cannot_be_run_fails(page, complaint, reader):
+    with pytest.raises(AssertionError, match=complaint):
+        for step in pages.steps(page):
+            reader.follow(step)
+
+
+def test_the_readmes_mail_is_really_signed(tmp_path):
+    table = re.search(r"\| Sam's draft .*\n.*\n((?:\|.*\n)+)", (ROOT / "README.md").read_text())[1]
+    columns = zip(*(row.split("|")[1:3] for row in table.splitlines()), strict=True)
+    marked = [" ".join(column).replace("<br>", " ") for column in columns]
+    draft, signed = (text.replace("**", "") for text in marked)
+    dana = Home(tmp_path).restore(EXAMPLE / "dana.backup", "example")
+    assert verify(signed, dana, signer="sam@example.org").status is Status.SIGNED
+    assert verify(draft, dana, signer="sam@example.org").status is Status.UNSIGNED
+    assert draft.split() == (EXAMPLE / "draft.txt").read_text().split()
+    assert signed.split() == (EXAMPLE / "signed.txt").read_text().split()
+    kept_before, kept_after = (re.sub(r"\*\*.*?\*\*", "", text).split() for text in marked)
+    assert kept_before == kept_after
+
+
+def options(command):
+    yield from (
+        name for option in command.params for name in (*option.opts, *option.secondary_opts)
+    )
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from options(command.get_command(context, name))
+
+
+def test_options_that_the_prose_names_exist():
+    # The lexicon's page is about the benchmarks' commands.
+    text = "".join(pages.prose(page.read_text()) for page in MANUAL if page.stem != "lexicon")
+    named = set(re.findall(r"(?<=[ `])--[a-z][a-z-]+", text))
+    assert named and named <= {*options(identitylm), *options(keyserver)}
+
+
+def test_the_auditors_functions_are_where_the_page_says():
+    rows = re.findall(r"\(\.\./(\S+\.py)\) \| (`.*`) \|", (ROOT / "docs/auditing.md").read_text())
+    assert rows
+    for file, names in rows:
+        defined = re.findall(r"(?:def|class) (\w+)", (ROOT / file).read_text())
+        assert set(re.findall(r"\w+", names)) <= set(defined), file
+
+
+def test_every_reason_code_is_documented():
+    text = "".join(page.read_text() for page in PAGES)
+    assert [reason for reason in Reason if f"`{reason}`" not in text] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [*PAGES, *ROOT.glob("notebooks/*.ipynb")]:
+        links = re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text())
+        for name, anchor in links:
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            if anchor:
+                headings = re.findall("(?m)^#+ (.*)", target.read_text().lower())
+                anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in anchors, (page, anchor)
+
+
+def test_the_directory_serves_the_standard_that_the_spec_has():
+    assert (ROOT / "keyserver/words-1.md").read_bytes() == (ROOT / "spec/words-1.md").read_bytes()

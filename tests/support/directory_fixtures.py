@@ -1,0 +1,53 @@
+import pytest
+
+from tests.support import servers
+from tests.support.journeys import Mailbox, Person
+
+SECRET = "a secret for the tests, of some length"
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not servers.postgres_programs():
+        pytest.skip("needs PostgreSQL")
+    with servers.postgres() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def mailbox():
+    with Mailbox() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def start(request, mailbox, tmp_path_factory):
+    """Start a directory that sends real mail. On PostgreSQL it has two workers."""
+    started = []
+
+    def run(kind="sqlite", **settings):
+        settings = {
+            "smtp_url": mailbox.url,
+            "delay_seconds": 3,
+            "requests_per_minute": 10**6,
+        } | settings
+        if kind == "postgresql":
+            database = servers.new_database(request.getfixturevalue("cluster"))
+            settings |= {"database": database, "secret": SECRET}
+        folder = tmp_path_factory.mktemp("server")
+        started.append(servers.Server(folder, 1 + (kind == "postgresql"), **settings).start())
+        return started[-1]
+
+    yield run
+    for server in started:
+        server.kill()
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def server(request, start):
+    return start(request.param)
+
+
+@pytest.fixture
+def person(mailbox, tmp_path):
+    return lambda server, address=None: Person(server, mailbox, tmp_path, address)
