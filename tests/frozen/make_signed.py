@@ -12,7 +12,7 @@ from identitylm.operations.letters import store
 from identitylm.operations.letters.history import Archive, Entry
 from identitylm.operations.letters.smtp import Passwords
 from identitylm.schemes.addressed import LEVELS
-from spec.sample_speech import Lenient, speech
+from tests.vectors.sample_speech import Lenient, speech
 
 from . import facts, make_directory
 from .surroundings import URL, keyring_of, publish
