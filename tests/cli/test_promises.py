@@ -234,3 +234,35 @@ def test_a_key_folder_that_cannot_be_written_still_checks_and_keeps_its_pins(ser
     reader.directory.look_up(sam.address)
     time.sleep(max(Owner(sam.directory, sam.home.unlock(PASSPHRASE)).delete() - time.time(), 0))
     assert check(reader.home.folder) == ("unknown", ["unexplained-change"])
+
+
+def test_publishing_again_keeps_the_label(server, person):
+    sam = person(server)
+    sam.owner.publish("laptop")
+    assert [key.label for key in sam.publish().owner.history().keys.values()] == ["laptop"]
+
+
+def test_a_key_in_no_directory_is_rotated_here(server, person, run):
+    sam = person(server)
+    result = run(sam, "rotate")
+    assert result.returncode == 0 and "identitylm export" in result.err
+    new = sam.home.unlock(PASSPHRASE)
+    assert new.public != sam.me.public and new.other_keys[0].public == sam.me.public
+
+
+def test_a_key_that_a_directory_lists_is_never_rotated_behind_its_back(server, person, run):
+    sam = person(server).publish()
+    colleague = person(server, sam.address)
+    sam.owner.add(colleague.me.public, "colleague")
+    colleague.write()
+    assert run(colleague, "rotate").returncode == 0
+    colleague.me = colleague.home.unlock(PASSPHRASE)
+    assert colleague.me.other_keys and sam.status(colleague.write()) == "signed"
+
+
+def test_another_key_for_ones_own_address_is_no_contact(server, person, run):
+    sam = person(server)
+    result = run(sam, "import", "-", stdin=person(server, sam.address).me.public.to_text())
+    assert result.returncode == 2 and "add-key" in result.err
+    assert run(sam, "import", "-", stdin=sam.me.public.to_text()).returncode == 0
+    assert list(sam.home.contacts) == []

@@ -1,0 +1,79 @@
+"""The library names no command and no button, and each front's hints fit the errors' fields."""
+
+import ast
+import pickle
+import re
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+from identitylm import Code, IdentityLMError, NoRoomError, Note, Reason, errors
+from identitylm.cli import hints
+from identitylm.desktop import problems
+
+ROOT = Path(__file__).parents[2]
+COMMAND = re.compile(r"`identitylm |`pip |(?<![\w(-])--[a-z]{2}")
+CONTROL = re.compile("Keys and contacts|Change none of my words|under Settings")
+# Those two are the operator's command line, and the mail that tells an owner what to type.
+FRONTS = ("identitylm/cli/", "identitylm/desktop/", "keyserver/commands", "keyserver/notices")
+SOURCES = {
+    path.relative_to(ROOT).as_posix(): list(ast.walk(ast.parse(path.read_text())))
+    for package in ("identitylm", "keyserver")
+    for path in (ROOT / package).rglob("*.py")
+}
+
+
+def naming(pattern, *, in_fronts):
+    return [
+        (name, node.value)
+        for name, nodes in SOURCES.items()
+        for node in nodes
+        if name.startswith(FRONTS) == in_fronts
+        and isinstance(node, ast.Constant)
+        and pattern.search(str(node.value))
+    ]
+
+
+@pytest.mark.parametrize("pattern", [COMMAND, CONTROL], ids=["commands", "controls"])
+def test_only_the_fronts_name_their_commands_and_controls(pattern):
+    assert naming(pattern, in_fronts=True)
+    assert naming(pattern, in_fronts=False) == []
+
+
+def test_the_window_sends_nobody_to_a_terminal():
+    assert [hint for hint in problems.HINTS.values() if COMMAND.search(hint)] == []
+
+
+@pytest.mark.parametrize("table", [hints.HINTS, problems.HINTS], ids=["terminal", "window"])
+def test_each_hint_has_a_code_and_uses_only_fields_that_come_with_it(table):
+    assert not {*Code} & {*Reason}
+    for key, hint in table.items():
+        wanted = {field for _, field, _, _ in Formatter().parse(hint) if field}
+        if key in {*Reason}:
+            assert wanted <= {"address", "detail"}
+            continue
+        calls = [
+            node
+            for nodes in SOURCES.values()
+            for node in nodes
+            if isinstance(node, ast.Call | ast.Tuple)
+            and any(
+                isinstance(part, ast.Attribute | ast.IfExp)
+                and re.search(rf"Code\.{Code(key).name}\b", ast.unparse(part))
+                for part in (node.args if isinstance(node, ast.Call) else node.elts)
+            )
+        ]
+        assert calls, key
+        for call in (call for call in calls if isinstance(call, ast.Call)):
+            assert wanted <= {keyword.arg for keyword in call.keywords}, key
+
+
+def test_errors_and_notes_keep_their_fields_between_processes():
+    kinds = [kind for kind in vars(errors).values() if isinstance(kind, type)]
+    for kind in (kind for kind in kinds if issubclass(kind, IdentityLMError | Note)):
+        made = kind("Too little.", "write more", Code.NO_ROOM, words=1200, missing_bits=3)
+        copy = pickle.loads(pickle.dumps(made))
+        assert (type(copy), str(copy), copy.hint) == (kind, str(made), "write more")
+        assert copy.hint_from(hints.HINTS).startswith("write about 1,200 more words")
+    assert NoRoomError("", missing_bits=3).missing_bits == 3
