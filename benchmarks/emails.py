@@ -15,7 +15,7 @@ from benchmarks.parties import new_parties
 from benchmarks.setting import Setting
 from benchmarks.tables import GOALS, Table, Tables, at_least, at_most, met, share
 from identitylm import NoRoomError, Status, capacity, sign, verify
-from identitylm.desktop.core.remembering import RememberingJudge
+from identitylm.signing.wording.remembering import RememberingJudge
 
 FOLDER = "mails"
 _USUAL, _LONG = 40, 200

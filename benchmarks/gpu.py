@@ -14,7 +14,7 @@ from benchmarks.watermark_speed import SHAPES, marking_table
 from identitylm import Judge
 from identitylm.models import load_tokenizer
 from identitylm.signing.wording.judge import MODEL
-from identitylm.signing.wording.scorer import Scorer
+from identitylm.signing.wording.neural.scorer import Scorer
 
 
 class _UntrainedJudge(Judge):

@@ -16,7 +16,7 @@ from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables, at_least, memory
 from benchmarks.timing import fastest, seconds
 from identitylm.models import load_model, load_tokenizer
-from identitylm.models.beam_search import BeamSearch, Candidates, Predictions, Prompt
+from identitylm.models.beam_search import BeamSearch, NextTokens, Predictions, Prompt
 from identitylm.models.splitmix import mix
 
 BIAS = 3.0
@@ -47,10 +47,10 @@ def penalties(last: Tensor, tokens: Tensor) -> Tensor:
 
 
 class Guide:
-    def candidates(self, state: Beams, predictions: Predictions) -> Candidates:
+    def candidates(self, state: Beams, predictions: Predictions) -> NextTokens:
         tokens = predictions.top(32)
         scores = predictions.of(tokens) - penalties(state.last, tokens)
-        return Candidates(tokens, scores, (state.left == 1)[:, None].expand_as(tokens))
+        return NextTokens(tokens, scores, (state.left == 1)[:, None].expand_as(tokens))
 
     def advance(self, state: Beams, tokens: Tensor) -> Beams:
         return Beams(tokens, state.left - 1)

@@ -19,8 +19,8 @@ _ALPHABET = "aA0 \n\r\t.,:;-_<>/\"'=@*()[]{}!?&#%\\é\xa0\u200b\u0301あ"
 _LOCALS = {
     "mail/ranges.py": [{"first": SimpleNamespace(depth=3)}],
     "text/patterns.py": [{"piece": "<name>"}],
-    "wording/protect.py": [{"pattern": r"[a][\s\u200b]*+[a][\s\u200b]*+[b]"}],
-    "wording/rewriting/paraphraser.py": [{"pattern": "[a-z]+"}],
+    "signing/wording/protect.py": [{"pattern": r"[a][\s\u200b]*+[a][\s\u200b]*+[b]"}],
+    "signing/wording/neural/paraphraser.py": [{"pattern": "[a-z]+"}],
 }
 
 

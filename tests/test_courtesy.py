@@ -4,8 +4,8 @@ import pytest
 
 from identitylm.signing.wording.candidates import Reading
 from identitylm.signing.wording.courtesy import paddings
-from identitylm.signing.wording.lexicon import english
 from identitylm.signing.wording.signoff import courtesy_place
+from identitylm.signing.wording.sources.lexicon import english
 from identitylm.text.standard import units
 
 BODY = "The plan is ready and I have sent it to the team."

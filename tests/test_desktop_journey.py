@@ -19,9 +19,9 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 from identitylm import Home, Status, capacity
 from identitylm.cli.demo import SAMPLE
 from identitylm.desktop.core import download
-from identitylm.desktop.core.remembering import RememberingJudge
 from identitylm.desktop.core.signer import ENGINE, Signer
 from identitylm.desktop.core.worker import Worker
+from identitylm.signing.wording.remembering import RememberingJudge
 
 DOWNLOAD = "Download the language model, about 2 GB"
 THROUGH_DIRECTORY = "Anyone, through the directory"

@@ -14,7 +14,7 @@ from identitylm import ModelError
 from identitylm.models import first_weights, load_model, load_tokenizer
 from identitylm.models.beam_search import BeamSearch
 from identitylm.signing.wording.judge import MODEL, MODELS, REVISION, VARIABLES, Judge, _source
-from identitylm.signing.wording.scorer import Scorer
+from identitylm.signing.wording.neural.scorer import Scorer
 from identitylm.text.edits import Edit
 
 T5 = "google/flan-t5-small"

@@ -10,11 +10,11 @@ from mails import LONG
 from identitylm import Draft, ModelError, NoRoomError, Status, capacity, sign, verify
 from identitylm.signing.mail.outgoing import Outgoing
 from identitylm.signing.wording.candidates import smallest_change
+from identitylm.signing.wording.guards import objection
 from identitylm.signing.wording.judge import Judge
-from identitylm.signing.wording.rewriting.guards import objection
-from identitylm.signing.wording.rewriting.offers import KIND, Offer
-from identitylm.signing.wording.rewriting.paraphraser import Source
+from identitylm.signing.wording.neural.paraphraser import Source
 from identitylm.signing.wording.sentences import split_words
+from identitylm.signing.wording.sources.paraphrases import KIND, Offer
 from identitylm.text.edits import apply
 
 MAIL = """Hi Dana,

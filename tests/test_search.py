@@ -6,7 +6,7 @@ import pytest
 
 from identitylm.schemes import addressed
 from identitylm.signing.search import meet_in_the_middle
-from identitylm.signing.search.halves import Half
+from identitylm.signing.search.partial_sums import PartialSums
 
 
 @dataclass
@@ -70,7 +70,7 @@ def test_it_solves_32_bits_with_even_and_lopsided_halves(channel, sizes):
 
 def test_a_list_stops_at_its_limit_and_each_row_is_still_its_wording(channel):
     units = made_up(0, [30, 1, 30, 1, 30])
-    half = Half(channel, units, 0, 1000)
+    half = PartialSums(channel, units, 0, 1000)
     while not half.exhausted:
         half.grow()
     assert 1000 - 30 < half.size <= 1000

@@ -7,7 +7,7 @@ import torch
 from tiny_models import CONFIGS, SIZE, HostReads, build, needs_gpu, tiny
 
 from identitylm.errors import InputError, ModelError
-from identitylm.models.beam_search import BeamSearch, Candidates, Predictions, Prompt
+from identitylm.models.beam_search import BeamSearch, NextTokens, Predictions, Prompt
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Summing:
         tokens = torch.cat([top, state.total[:, None] % SIZE, top[:, :1]], 1)
         sums = state.total[:, None] + tokens
         scores = torch.where(sums % 5 == 0, -torch.inf, predictions.of(tokens) - sums % 3)
-        return Candidates(tokens, scores, (sums % 11 == 0) | (state.left[:, None] == 1))
+        return NextTokens(tokens, scores, (sums % 11 == 0) | (state.left[:, None] == 1))
 
     def advance(self, state, tokens):
         return Sums(state.total + tokens, state.left - 1)

@@ -10,10 +10,10 @@ from tiny_models import needs_gpu
 
 from identitylm import Edit, Judge, capacity
 from identitylm.models import load_model
+from identitylm.signing.wording.arcs import Option, edited_units
 from identitylm.signing.wording.candidates import Reading
-from identitylm.signing.wording.choices import Option, edited_units
 from identitylm.signing.wording.judge import MODEL, REVISION
-from identitylm.signing.wording.lexicon import Lexicon, english
+from identitylm.signing.wording.sources.lexicon import Lexicon, english
 from identitylm.signing.wording.weights import weights
 from identitylm.text.edits import apply
 from identitylm.text.standard import unit_spans, units

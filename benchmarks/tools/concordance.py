@@ -10,9 +10,9 @@ import click
 
 from benchmarks.corpus import read_corpus
 from benchmarks.tools.sheets import in_context
-from identitylm.signing.wording import choices
+from identitylm.signing.wording import arcs
 from identitylm.signing.wording.candidates import Reading
-from identitylm.signing.wording.lexicon import Lexicon
+from identitylm.signing.wording.sources.lexicon import Lexicon
 
 
 def print_examples(
@@ -46,7 +46,7 @@ def main(
     for text in draw.sample(read_corpus(corpus), mails):
         reading = Reading(text, lexicon)
         found = [each for sentence in reading.sentences for each in reading.candidates(sentence)]
-        bits += choices.bits(map(choices.Option.of, found))
+        bits += arcs.bits(map(arcs.Option.of, found))
         totals.update(words=len(text.split()), edits=len(found))
         for candidate in found:
             if re.search(only, f"{candidate.edit.before} → {candidate.edit.after}"):

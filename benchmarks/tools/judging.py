@@ -20,8 +20,8 @@ from identitylm import Edit
 from identitylm.schemes.public import Carrier
 from identitylm.signing.mail.outgoing import Outgoing
 from identitylm.signing.wording.judge import default_judge, pair_name
-from identitylm.signing.wording.rewriting.offers import is_prose
-from identitylm.signing.wording.swaps import Swaps
+from identitylm.signing.wording.slot_lattice import Swaps
+from identitylm.signing.wording.sources.paraphrases import is_prose
 from identitylm.signing.wording.weights import Source
 from identitylm.text.edits import apply
 

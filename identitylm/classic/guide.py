@@ -8,7 +8,7 @@ from torch import Tensor, inf
 
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.rule import partition, term
-from identitylm.models.beam_search import Candidates, Predictions
+from identitylm.models.beam_search import NextTokens, Predictions
 
 _TOP = 32
 """The model's likeliest tokens that are considered, beside the passage's own."""
@@ -88,7 +88,7 @@ class PartitionGuide:
             unused=unused,
         )
 
-    def candidates(self, state: Beams, predictions: Predictions) -> Candidates:
+    def candidates(self, state: Beams, predictions: Predictions) -> NextTokens:
         model, task = self._model, state.task
         _, _, length, owed, spare, words_only = self._numbers[task, :, None].unbind(1)
         signals, last = state.signals[:, None], state.last[:, None]
@@ -116,7 +116,7 @@ class PartitionGuide:
         drift = torch.where(ends, state.unused.sum(1, keepdim=True), foreign)
         costs = wrong * self._prices[task, state.mistakes, None] + drift * _DRIFT
         scores = torch.where(allowed, predictions.of(tokens) - costs, -inf)
-        return Candidates(tokens, scores, ends | (signals + signal == length))
+        return NextTokens(tokens, scores, ends | (signals + signal == length))
 
     def advance(self, state: Beams, tokens: Tensor) -> Beams:
         values = self._model.values[tokens]

@@ -11,7 +11,7 @@ from identitylm.classic.keys import PublicKey
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.passages import passage_spans
 from identitylm.classic.room import check_length
-from identitylm.models.beam_search import Candidates, Predictions, Prompt
+from identitylm.models.beam_search import NextTokens, Predictions, Prompt
 from identitylm.progress import Progress, quiet
 
 _BATCH = 8
@@ -66,10 +66,10 @@ class _Nothing:
 class _Entropy:
     """Ends each search at once, with the entropy of its next token, in bits, as the cost."""
 
-    def candidates(self, state: _Nothing, predictions: Predictions) -> Candidates:
+    def candidates(self, state: _Nothing, predictions: Predictions) -> NextTokens:
         tokens = predictions.top(_TOP)
         entropy = torch.special.entr(predictions.of(tokens).softmax(1)).sum(1, keepdim=True)
-        return Candidates(
+        return NextTokens(
             tokens[:, :1], -entropy / log(2), torch.ones_like(entropy, dtype=torch.bool)
         )
 

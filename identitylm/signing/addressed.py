@@ -9,12 +9,12 @@ from identitylm.errors import ConflictError, InputError, ModelError, NoRoomError
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
 from identitylm.schemes import addressed
-from identitylm.signing.job import Job
-from identitylm.signing.proposals import Layout, Proposal
+from identitylm.signing.job import SigningJob
+from identitylm.signing.proposals import Proposal, SearchSpace
 from identitylm.signing.wording import code, courtesy
-from identitylm.signing.wording.choices import Option
+from identitylm.signing.wording.arcs import Option
+from identitylm.signing.wording.lattice import Room
 from identitylm.signing.wording.padding import Padding
-from identitylm.signing.wording.room import Room
 from identitylm.text.edits import Edit
 
 # Room beyond this many times the level would save less than one edit for each doubling.
@@ -28,7 +28,9 @@ _CODES = 30
 
 
 class AddressedSigner:
-    def __init__(self, job: Job, signer: Identity, to: PublicKey, level: int, context: str) -> None:
+    def __init__(
+        self, job: SigningJob, signer: Identity, to: PublicKey, level: int, context: str
+    ) -> None:
         if (state := signer.contacts.state(to)) != "active":
             raise InputError(
                 f"the key that you have for {to.address} is {state}", "ask them for a new one"
@@ -81,7 +83,7 @@ class AddressedSigner:
     def _room(self) -> Room:
         return Room(self._job.reading, self._job.judge, self._job.progress)
 
-    def _layouts(self) -> Iterator[Layout]:
+    def _layouts(self) -> Iterator[SearchSpace]:
         job = self._job
         if job.edits_words(lambda: self._room.fill(_AMPLE * self.level)):
             yield self._layout(self._room.options)
@@ -119,8 +121,8 @@ class AddressedSigner:
             job.paraphrase, self._rewriter_error = False, error
         return len(self._room.options) > before
 
-    def _layout(self, options: list[Option], padding: Padding | None = None) -> Layout:
-        return Layout(self._text, self._job.outgoing.start, options, padding)
+    def _layout(self, options: list[Option], padding: Padding | None = None) -> SearchSpace:
+        return SearchSpace(self._text, self._job.outgoing.start, options, padding)
 
     def _no_room(self) -> NoRoomError:
         options = [] if self._job.pad == "code" else self._room.options

@@ -15,14 +15,14 @@ from identitylm.progress import Progress, quiet
 from identitylm.schemes import addressed, suites
 from identitylm.schemes.public import Carrier, Public
 from identitylm.signing.addressed import AddressedSigner
-from identitylm.signing.job import Job, Pad, Signer
+from identitylm.signing.job import Pad, Signer, SigningJob
 from identitylm.signing.mail.outgoing import Outgoing
-from identitylm.signing.proposals import Layout, Proposal
+from identitylm.signing.proposals import Proposal, SearchSpace
 from identitylm.signing.public import SPARE, PublicSigner
 from identitylm.signing.wording.judge import Judge
+from identitylm.signing.wording.lattice import Room
 from identitylm.signing.wording.protect import find_phrase
-from identitylm.signing.wording.room import Room
-from identitylm.signing.wording.swaps import Swaps
+from identitylm.signing.wording.slot_lattice import Swaps
 from identitylm.text.edits import Edit
 from identitylm.text.standard import normal_form
 from identitylm.verifying import senders
@@ -105,7 +105,7 @@ class Draft:
         if pad not in get_args(Pad):
             raise InputError(f"there is no padding {pad!r}", "choose auto, none or code")
         self._outgoing = outgoing = Outgoing(draft, cover)
-        job = Job(outgoing, pad, _phrases(keep), paraphrase, progress, judge)
+        job = SigningJob(outgoing, pad, _phrases(keep), paraphrase, progress, judge)
         self._register, self._context = register, context
         self._registrar = None if isinstance(to, PublicKey | Public) else to.registrar(signer)
         if self._registrar:
@@ -165,7 +165,9 @@ class Draft:
         return self._proposal
 
 
-def _signer(job: Job, signer: Identity, to: Audience, level: int | None, context: str) -> Signer:
+def _signer(
+    job: SigningJob, signer: Identity, to: Audience, level: int | None, context: str
+) -> Signer:
     if isinstance(to, Public):
         if level:
             raise InputError("a public signature has the strength of its suite", "leave out --bits")
@@ -228,7 +230,7 @@ def capacity(
 ) -> Capacity:
     """Measure how many bits the wording of a text can hold, by default for one person."""
     outgoing = Outgoing(draft)
-    job = Job(outgoing, "none", _phrases(keep), paraphrase, progress, judge)
+    job = SigningJob(outgoing, "none", _phrases(keep), paraphrase, progress, judge)
     words = len(outgoing.own.split())
     if isinstance(to, Public):
         needed = math.ceil(SPARE * suites.named(to.suite).bits)
@@ -241,7 +243,7 @@ def capacity(
     room.fill(math.inf)
     if paraphrase:
         room.rewrite(math.inf)
-    units = Layout(outgoing.text, outgoing.start, room.options).units
+    units = SearchSpace(outgoing.text, outgoing.start, room.options).units
     edits = tuple(dict.fromkeys(option.edits[0] for option in room.options))
     # A search fails one time in three with no bit to spare, and one in fifty with two.
     return Capacity(

@@ -17,7 +17,7 @@ Pad = Literal["auto", "none", "code"]
 
 
 @dataclass
-class Job:
+class SigningJob:
     outgoing: Outgoing
     pad: Pad
     keep: Sequence[str]

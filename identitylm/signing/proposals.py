@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
 from identitylm.signing.search.wordings import Wordings
-from identitylm.signing.wording.choices import Option, edited_units
+from identitylm.signing.wording.arcs import Option, edited_units
 from identitylm.signing.wording.padding import Fixed, Padding, Prefixed
 from identitylm.text.edits import Edit
 from identitylm.text.standard import quote_unit, unit_spans
@@ -36,7 +36,7 @@ class Proposal:
         return sorted([*self.edits, *self.added], key=lambda edit: (edit.start, edit.end))
 
 
-class Layout:
+class SearchSpace:
     """The units of text[start:] with its padding in place, each with its wordings."""
 
     def __init__(

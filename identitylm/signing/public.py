@@ -8,10 +8,10 @@ from operator import xor
 from identitylm.keys.bundle import SecretKey
 from identitylm.schemes import public
 from identitylm.schemes.suites import Suite
-from identitylm.signing.job import Job
+from identitylm.signing.job import SigningJob
 from identitylm.signing.proposals import Proposal
 from identitylm.signing.wording.padding import line_break
-from identitylm.signing.wording.swaps import Swap, Swaps
+from identitylm.signing.wording.slot_lattice import Swap, Swaps
 from identitylm.text.edits import Edit
 from identitylm.text.standard import INVISIBLE, SPACES
 from identitylm.verifying.signatures import PublicCheck
@@ -25,7 +25,7 @@ _GROUPS_IN_A_LINE = 8
 
 
 class PublicSigner:
-    def __init__(self, job: Job, key: SecretKey, suite: Suite, context: str) -> None:
+    def __init__(self, job: SigningJob, key: SecretKey, suite: Suite, context: str) -> None:
         self._job, self._key, self._suite, self._context = job, key, suite, context
         self._text, self.level = job.outgoing.text, suite.bits
         self._code_rejected = False

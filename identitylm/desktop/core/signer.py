@@ -7,13 +7,13 @@ import identitylm
 from identitylm import ConflictError, Draft, Edit, Home, Identity, Judge, Message, Proposal, Signed
 from identitylm.desktop.core import download
 from identitylm.desktop.core.problems import Problem, reworded
-from identitylm.desktop.core.remembering import RememberingJudge
 from identitylm.desktop.core.store import DIRECTORY, OFFLINE, Letter
 from identitylm.desktop.core.worker import Worker
 from identitylm.directory import Directory
 from identitylm.mail.quoting import own_span
 from identitylm.progress import Progress
 from identitylm.schemes.addressed import DEFAULT_LEVEL
+from identitylm.signing.wording.remembering import RememberingJudge
 
 _FIRST_CHARACTERS = 2_000
 

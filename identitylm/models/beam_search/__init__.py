@@ -8,6 +8,6 @@ search, in the order of the prompts and their forks; `found` has that order too.
 """
 
 from identitylm.models.beam_search.beams import BeamSearch, Hypothesis, Prompt
-from identitylm.models.beam_search.guide import Candidates, Guide, Predictions
+from identitylm.models.beam_search.guide import Guide, NextTokens, Predictions
 
-__all__ = ["BeamSearch", "Candidates", "Guide", "Hypothesis", "Predictions", "Prompt"]
+__all__ = ["BeamSearch", "Guide", "Hypothesis", "NextTokens", "Predictions", "Prompt"]

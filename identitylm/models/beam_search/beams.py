@@ -11,7 +11,7 @@ from torch import Tensor, inf
 from identitylm.errors import InputError
 from identitylm.models import running
 from identitylm.models.beam_search.decoders import decoder_for
-from identitylm.models.beam_search.guide import Candidates, Guide, Predictions, State
+from identitylm.models.beam_search.guide import Guide, NextTokens, Predictions, State
 from identitylm.models.beam_search.tree import Grid, Tree
 
 
@@ -92,11 +92,13 @@ class BeamSearch:
         grid = Grid.of(open_searches, len(rows), 1)
         for step in range(steps):
             predictions = Predictions(logits)
-            offer = _Offer(beams, grid, guide.candidates(state, predictions), predictions, step)
-            done = _best_of(done, offer.best(keep, finished=True)[0])
+            expansion = _Expansion(
+                beams, grid, guide.candidates(state, predictions), predictions, step
+            )
+            done = _best_of(done, expansion.best(keep, finished=True)[0])
             if step == steps - 1:
                 break
-            chosen, parents = offer.best(width, finished=False)
+            chosen, parents = expansion.best(width, finished=False)
             alive = chosen.scores > done.scores[:, -1:].clamp(min=floor)
             chosen = replace(chosen, scores=torch.where(alive, chosen.scores, -inf))
             look = (step + 1) % self._look_every == 0
@@ -137,11 +139,11 @@ class BeamSearch:
         return torch.tensor(values, device=self.device)
 
 
-class _Offer:
+class _Expansion:
     """One step's candidates, with the beams of each search side by side."""
 
     def __init__(
-        self, beams: _Paths, grid: Grid, offered: Candidates, predictions: Predictions, step: int
+        self, beams: _Paths, grid: Grid, offered: NextTokens, predictions: Predictions, step: int
     ) -> None:
         self._beams, self._step = beams, step
         self._tokens, self._finished, scores = _without_repeats(offered)
@@ -162,7 +164,7 @@ class _Offer:
         return _Paths(tokens, self._log_probabilities[rows, columns], scores), rows
 
 
-def _without_repeats(offered: Candidates) -> tuple[Tensor, Tensor, Tensor]:
+def _without_repeats(offered: NextTokens) -> tuple[Tensor, Tensor, Tensor]:
     by_score = offered.scores.argsort(dim=1, descending=True)
     tokens, places = offered.tokens.gather(1, by_score).sort(dim=1, stable=True)
     order = by_score.gather(1, places)

@@ -46,7 +46,7 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Candidates:
+class NextTokens:
     """The ways in which each beam may go on. All three are [beams, any number]."""
 
     tokens: Tensor
@@ -63,7 +63,7 @@ class Guide(Protocol[State]):
     of tokens, keeps that in the state. It should not read values to the host: that stalls a GPU.
     """
 
-    def candidates(self, state: State, predictions: Predictions) -> Candidates: ...
+    def candidates(self, state: State, predictions: Predictions) -> NextTokens: ...
 
     def advance(self, state: State, tokens: Tensor) -> State:
         """Return the state after one more token, [beams]. On a GPU some rows are idle: they may

@@ -36,7 +36,7 @@ class _Body:
     is_html: bool
 
 
-class Rewriter:
+class MessageEditor:
     def __init__(self, message: Message, span: Span) -> None:
         self._message = message
         self._text = message.text

@@ -10,8 +10,8 @@ from identitylm.mail.message import Message
 from identitylm.mail.quoting import Role, own_span, read_lines
 from identitylm.signing.mail import left_out
 from identitylm.signing.wording.candidates import Reading
-from identitylm.signing.wording.lexicon import english
 from identitylm.signing.wording.padding import line_break
+from identitylm.signing.wording.sources.lexicon import english
 from identitylm.text.edits import Edit, apply
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 from identitylm.text.standard import normal_form
@@ -58,7 +58,7 @@ class Outgoing:
 
     def _load(self, message: Message) -> None:
         # Imported here, because a verifier of plain text needs none of the parsers behind it.
-        from identitylm.signing.mail.editing import Rewriter
+        from identitylm.signing.mail.editing import MessageEditor
 
         if message.in_emlx:
             raise InputError(
@@ -69,7 +69,7 @@ class Outgoing:
         # A draft that is all quotation is signed as it stands, ">" marks included.
         self.start, end = own_span(message.text) or (0, len(message.text))
         self.message, self.text = message, message.text[:end]
-        self._rewriter = Rewriter(message, (self.start, end))
+        self._editor = MessageEditor(message, (self.start, end))
 
     @property
     def own(self) -> str:
@@ -77,13 +77,13 @@ class Outgoing:
 
     def reading(self, keep: Iterable[str]) -> Reading:
         quotes = [(q.start, q.end) for q in read_lines(self.text) if q.role is not Role.OWN]
-        return Reading(self.text, english(), keep, fixed=[*quotes, *self._rewriter.fixed()])
+        return Reading(self.text, english(), keep, fixed=[*quotes, *self._editor.fixed()])
 
     def signed_words(self, changes: Sequence[Edit]) -> str:
         return apply(self.text, changes, self.start)
 
     def write(self, changes: Sequence[Edit]) -> Message:
-        return self._rewriter.write(changes)
+        return self._editor.write(changes)
 
     def warnings(self) -> Iterator[str]:
         """Yield what the reader will be told, and what is likely to break on the way."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from identitylm.keys.journal import Pair
 from identitylm.schemes.addressed import Channel, journal_pair
-from identitylm.signing.search.halves import Blocks, Half, as_blocks
+from identitylm.signing.search.partial_sums import Blocks, PartialSums, as_blocks
 from identitylm.signing.search.wordings import Wordings
 
 # Arrays of this many rows stay in the cache, and their memory is used again.
@@ -46,7 +46,7 @@ def search(
     """
     if usable_bits(units, level) < level - _HOPELESS:
         return None
-    even, odd = (Half(channel, units, parity, _list_limit(level)) for parity in (0, 1))
+    even, odd = (PartialSums(channel, units, parity, _list_limit(level)) for parity in (0, 1))
     pairs = max(min(wanted_hits << level, _CHEAP_LIST**2), 1 << level - 1)
     done_even = done_odd = 0
     while True:
@@ -69,7 +69,7 @@ def search(
         pairs = math.ceil(done_even * done_odd * (1.4 if pairs < _CHEAP_LIST**2 else 2))
 
 
-def _growing(*halves: Half) -> list[Half]:
+def _growing(*halves: PartialSums) -> list[PartialSums]:
     return [half for half in halves if not half.exhausted]
 
 
@@ -78,7 +78,12 @@ def _prefixes(blocks: Blocks, level: int) -> NDArray[np.uint32]:
 
 
 def _join(
-    channel: Channel, level: int, one: Half, rows: range, other: Half, other_rows: range
+    channel: Channel,
+    level: int,
+    one: PartialSums,
+    rows: range,
+    other: PartialSums,
+    other_rows: range,
 ) -> Iterator[tuple[int, int]]:
     """Yield the pairs of rows that meet both conditions. The shorter list becomes the table."""
     if len(rows) > len(other_rows):
@@ -104,7 +109,9 @@ def _join(
             yield int(partners[hit]), chunk.start + int(probe_of[hit])
 
 
-def _index(half: Half, rows: range, level: int) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
+def _index(
+    half: PartialSums, rows: range, level: int
+) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
     """Return the rows in the order of their prefixes, and where each prefix starts among them."""
     # Sorting the row numbers inside their keys is several times faster than argsort.
     keyed = np.arange(rows.start, rows.stop, dtype="<u8")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from identitylm.signing.wording.lexicon import Lexicon
 from identitylm.signing.wording.protect import Protection, Span
 from identitylm.signing.wording.sentences import Sentence, is_abbreviation, split_sentences
+from identitylm.signing.wording.sources.lexicon import Lexicon
 from identitylm.signing.wording.style import Style, space_before
 from identitylm.text.edits import Edit
 from identitylm.text.rules import Phrase, Rule

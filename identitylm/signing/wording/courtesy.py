@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from identitylm.signing.wording.candidates import Reading
-from identitylm.signing.wording.lexicon import DATA, english
 from identitylm.signing.wording.padding import Padding, line_break
 from identitylm.signing.wording.signoff import courtesy_place
+from identitylm.signing.wording.sources.lexicon import DATA, english
 from identitylm.signing.wording.style import Style
 from identitylm.text import patterns
 from identitylm.text.rules import Conditions, Phrase, entries, parse_conditions

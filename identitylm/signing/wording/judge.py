@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from identitylm.errors import ModelError
 from identitylm.models import first_weights, needing_extra
-from identitylm.signing.wording.lexicon import english
 from identitylm.signing.wording.sentences import split_words
 from identitylm.signing.wording.signals import Signals
+from identitylm.signing.wording.sources.lexicon import english
 from identitylm.signing.wording.weights import Weights
 from identitylm.text.edits import Edit, apply
 from identitylm.text.standard import normal_form
 
 if TYPE_CHECKING:
-    from identitylm.signing.wording.rewriting.rewriter import Rewriter
+    from identitylm.signing.wording.equivalence import Rewriter
 
 MODEL = "HuggingFaceTB/SmolLM2-360M"
 REVISION = "f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
@@ -72,15 +72,15 @@ class Judge:
     def __init__(self, folder: str | None = None, device: str | None = None) -> None:
         source, self._device = _source((MODEL, REVISION), folder), device
         with needing_extra("editing words"):
-            from identitylm.signing.wording.scorer import Scorer
+            from identitylm.signing.wording.neural.scorer import Scorer
         self.scorer = Scorer(*source, device)
 
     @cached_property
     def rewriter(self) -> "Rewriter":
         """Its two models are loaded when it is first asked for."""
-        from identitylm.signing.wording.rewriting.entailment import Entailment
-        from identitylm.signing.wording.rewriting.paraphraser import Paraphraser
-        from identitylm.signing.wording.rewriting.rewriter import Rewriter
+        from identitylm.signing.wording.equivalence import Rewriter
+        from identitylm.signing.wording.neural.entailment import Entailment
+        from identitylm.signing.wording.neural.paraphraser import Paraphraser
 
         paraphraser = Paraphraser(*_source(PARAPHRASER), self._device)
         entailment = Entailment(*_source(ENTAILMENT), self._device)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from identitylm.signing.wording.lexicon import Lexicon
 from identitylm.signing.wording.sentences import Sentence, split_words
+from identitylm.signing.wording.sources.lexicon import Lexicon
 from identitylm.text.standard import FOLDS, INVISIBLE
 
 Span = tuple[int, int]

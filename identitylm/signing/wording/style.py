@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from identitylm.signing.wording.lexicon import Lexicon
 from identitylm.signing.wording.sentences import Sentence
+from identitylm.signing.wording.sources.lexicon import Lexicon
 from identitylm.text.rules import Phrase
 
 _CONTRACTION = re.compile(r".*(?:n't|'m|'ve|'ll|'d|'re)|(?:it|that|there|here|let|what|s?he)'s")

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from identitylm.signing.wording.lexicon import DATA
+from identitylm.signing.wording.sources.lexicon import DATA
 
 Source = Literal["lexicon", "classes", "rewrites"]
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
-from identitylm import Edit, Judge
+from identitylm.signing.wording.judge import Judge
 from identitylm.signing.wording.weights import Weights
+from identitylm.text.edits import Edit
 
 Asked = TypeVar("Asked")
 Answer = TypeVar("Answer")

@@ -30,7 +30,7 @@ class _Run:
     wordings: int
 
 
-class Half:
+class PartialSums:
     """A growing list of the values that E (parity 0) or O (parity 1) can take.
 
     Row 0 has the first free wording of each unit. Every other row is an earlier row with one

@@ -9,7 +9,7 @@ import torch
 
 from identitylm.models import load_model, load_tokenizer
 from identitylm.models.beam_search import BeamSearch, Hypothesis, Prompt
-from identitylm.signing.wording.rewriting.detours import MOST_NEW, REACH, Detour, Detours
+from identitylm.signing.wording.neural.detours import MOST_NEW, REACH, Detour, Detours
 
 _WIDTH = 4
 # Detours that are less likely than this are nearly all wrong, and would each cost a judgement.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from identitylm.signing.wording import guards
 from identitylm.signing.wording.candidates import Candidate, Reading, smallest_change
-from identitylm.signing.wording.rewriting import guards
 from identitylm.signing.wording.sentences import Sentence, split_words
 
 if TYPE_CHECKING:
-    from identitylm.signing.wording.rewriting.paraphraser import Paraphraser
+    from identitylm.signing.wording.neural.paraphraser import Paraphraser
 
 KIND = "rewrite"
 # Shorter ones are names, headings and sign-offs, and longer ones are lists or tables.
@@ -41,7 +41,7 @@ def offers(
     reading: Reading, sentences: Sequence[Sentence], model: "Paraphraser"
 ) -> Iterator[Offer]:
     """What the lexicon offers too is left to the lexicon."""
-    from identitylm.signing.wording.rewriting.paraphraser import Source
+    from identitylm.signing.wording.neural.paraphraser import Source
 
     sources = [Source(_pieces(sentence), _free(reading, sentence)) for sentence in sentences]
     for sentence, rewrites in zip(sentences, model.rewrites(sources), strict=True):

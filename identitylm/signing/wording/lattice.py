@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import chain, islice, product
 
 from identitylm.progress import Progress
+from identitylm.signing.wording.arcs import Option, bits
 from identitylm.signing.wording.candidates import Candidate, Reading
-from identitylm.signing.wording.choices import Option, bits
 from identitylm.signing.wording.judge import Judge
-from identitylm.signing.wording.rewriting.offers import is_prose
 from identitylm.signing.wording.screening import Screening
+from identitylm.signing.wording.sources.paraphrases import is_prose
 from identitylm.signing.wording.weights import EDIT_COST, SEEN_COST
 from identitylm.text.edits import Edit
 

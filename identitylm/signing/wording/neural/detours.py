@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, inf
 
-from identitylm.models.beam_search import Candidates, Predictions
+from identitylm.models.beam_search import NextTokens, Predictions
 
 REACH = 5
 """A detour rejoins at one of this many tokens, the first being the one that it left at."""
@@ -37,7 +37,7 @@ class Detours:
     starting: Tensor
     continuing: Tensor
 
-    def candidates(self, state: Detour, predictions: Predictions) -> Candidates:
+    def candidates(self, state: Detour, predictions: Predictions) -> NextTokens:
         tokens = torch.cat([predictions.top(_OFFERED), state.ahead], 1)
         scores, length = predictions.of(tokens), state.length[:, None]
         follows = tokens[:, :, None] == state.ahead[:, None, 1:]
@@ -47,7 +47,7 @@ class Detours:
         new = torch.where(length == 0, first, self.continuing[tokens]) & (length < MOST_NEW)
         copies = (length == 0) & (tokens == state.ahead[:, :1])
         allowed = (finished | rejoins | new) & ~copies
-        return Candidates(tokens, torch.where(allowed, scores, -inf), finished)
+        return NextTokens(tokens, torch.where(allowed, scores, -inf), finished)
 
     def advance(self, state: Detour, tokens: Tensor) -> Detour:
         rejoining = self._rejoining(state, tokens[:, None])[:, 0]

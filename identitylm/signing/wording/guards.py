@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from identitylm.signing.wording.lexicon import DATA, english
+from identitylm.signing.wording.sources.lexicon import DATA, english
 from identitylm.text import rules
 from identitylm.text.patterns import Step
 

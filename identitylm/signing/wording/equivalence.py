@@ -7,13 +7,13 @@ from functools import cache, lru_cache
 from itertools import product
 
 from identitylm.signing.wording.candidates import Candidate, Reading
+from identitylm.signing.wording.guards import is_of_substance
 from identitylm.signing.wording.judge import Judge, features
-from identitylm.signing.wording.lexicon import english
-from identitylm.signing.wording.rewriting.entailment import Entailment, Inference
-from identitylm.signing.wording.rewriting.guards import is_of_substance
-from identitylm.signing.wording.rewriting.offers import Offer, offers
-from identitylm.signing.wording.rewriting.paraphraser import Paraphraser
+from identitylm.signing.wording.neural.entailment import Entailment, Inference
+from identitylm.signing.wording.neural.paraphraser import Paraphraser
 from identitylm.signing.wording.sentences import Sentence, split_words
+from identitylm.signing.wording.sources.lexicon import english
+from identitylm.signing.wording.sources.paraphrases import Offer, offers
 from identitylm.signing.wording.weights import weights
 from identitylm.text.edits import apply
 

@@ -10,7 +10,7 @@ from identitylm.text import rules
 from identitylm.text.patterns import Step
 from identitylm.text.rules import Phrase, Rule
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 
 
 class Lexicon:
