@@ -10,8 +10,8 @@ from benchmarks.parties import new_parties
 from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables, at_least, duration
 from identitylm import NoRoomError, capacity, sign
+from identitylm.signing.wording.neural.paraphraser import KIND
 from identitylm.signing.wording.remembering import RememberingJudge
-from identitylm.signing.wording.sources.paraphrases import KIND
 
 FOLDER = "rewrites"
 _LONG = 100

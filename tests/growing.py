@@ -5,7 +5,8 @@ import html
 from identitylm import explain, sign, verify
 from identitylm.mail import sources
 from identitylm.signing.mail.outgoing import Outgoing
-from identitylm.signing.wording import courtesy
+from identitylm.signing.wording import courtesy, filters
+from identitylm.signing.wording.sources.lexicon import english
 from identitylm.text import classes
 from identitylm.text.edits import Edit
 from identitylm.text.offsets import Offsets
@@ -150,11 +151,10 @@ class Readers:
 
     def reword(self, form, data):
         """All that a signer does to find edits, short of asking a model."""
-        reading = Outgoing(sources.read(data, form)).reading(["a a b"])
-        for sentence in reading.sentences:
-            reading.candidates(sentence)
-        next(courtesy.paddings(reading), None)
-        offsets = Offsets(reading.text)
-        for sentence in classes.standard().sentences(reading.text):
+        document = Outgoing(sources.read(data, form)).document(["a a b"])
+        list(filters.arcs(document, english(), document.sentences))
+        next(courtesy.paddings(document), None)
+        offsets = Offsets(document.text)
+        for sentence in classes.standard().sentences(document.text):
             for _, end in classes.spans(sentence):
                 offsets.raw(end)

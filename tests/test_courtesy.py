@@ -2,17 +2,16 @@ import random
 
 import pytest
 
-from identitylm.signing.wording.candidates import Reading
 from identitylm.signing.wording.courtesy import paddings
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.signoff import courtesy_place
-from identitylm.signing.wording.sources.lexicon import english
 from identitylm.text.standard import units
 
 BODY = "The plan is ready and I have sent it to the team."
 
 
 def closings(text):
-    return list(paddings(Reading(text, english())))
+    return list(paddings(Document(text)))
 
 
 def wordings(text):
@@ -42,7 +41,7 @@ def wordings(text):
     ],
 )
 def test_courtesy_goes_between_body_and_sign_off(rest):
-    position, _ = courtesy_place(Reading(BODY + rest, english()))
+    position, _ = courtesy_place(Document(BODY + rest))
     assert position == len(BODY)
 
 

@@ -183,7 +183,7 @@ def test_the_classic_scheme_loads_its_model_from_nothing(hub):
 
 def test_the_models_for_rewrites_come_from_nothing(judge, hub, tmp_path):
     fresh = object.__new__(Judge)
-    vars(fresh).update({name: value for name, value in vars(judge).items() if name != "rewriter"})
+    vars(fresh).update(scorer=judge.scorer, _device=None)
     classifier = transformers.LlamaForSequenceClassification(tiny("llama").config)
     tokenizer = load_tokenizer(NAME)
     tokenizer.add_special_tokens(["<|im_end|>"])
@@ -193,4 +193,4 @@ def test_the_models_for_rewrites_come_from_nothing(judge, hub, tmp_path):
         tokenizer.save(str(folder / "tokenizer.json"))
         hub.publish(name, folder, revision)
     assert not download.can_rewrite()
-    assert fresh.rewriter and download.can_rewrite()
+    assert fresh.paraphraser and fresh.entailment and download.can_rewrite()

@@ -153,7 +153,7 @@ def test_signing_with_edits_does_not_import_transformers(cli):
 
 def test_models_that_are_downloaded_load_with_no_network(cli, judge, tmp_path):
     """The hub's client calls home even for `local_files_only`, unless it did so that day."""
-    assert judge.rewriter
+    assert judge.paraphraser and judge.entailment
     watch = (
         "import os, sys\n"
         "names = 'socket.connect', 'socket.getaddrinfo'\n"

@@ -2,19 +2,25 @@
 
 import json
 import random
+import re
 from contextlib import suppress
+from dataclasses import dataclass
 
 import pytest
 from mails import LONG
 
 from identitylm import Draft, ModelError, NoRoomError, Status, capacity, sign, verify
+from identitylm.progress import quiet
 from identitylm.signing.mail.outgoing import Outgoing
-from identitylm.signing.wording.candidates import smallest_change
+from identitylm.signing.wording import equivalence, filters
+from identitylm.signing.wording.candidates import EditCandidate
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.guards import objection
 from identitylm.signing.wording.judge import Judge
-from identitylm.signing.wording.neural.paraphraser import Source
+from identitylm.signing.wording.lattice import Lattice
+from identitylm.signing.wording.neural.paraphraser import KIND
 from identitylm.signing.wording.sentences import split_words
-from identitylm.signing.wording.sources.paraphrases import KIND, Offer
+from identitylm.signing.wording.splicing import smallest_change
 from identitylm.text.edits import apply
 
 MAIL = """Hi Dana,
@@ -26,23 +32,62 @@ an overview of the main issues, and is crucial for the success of the effort.
 Sam"""
 
 
-def change(marked):
-    """Read `a [b|c] d` as its reading, its sentence, and the change to that."""
+@dataclass(frozen=True)
+class Given:
+    """A source with one candidate."""
+
+    candidate: EditCandidate
+    vetted: bool = False
+
+    def accepts(self, document, sentence):
+        return True
+
+    def candidates(self, document, sentences):
+        return [self.candidate]
+
+
+def change(marked, keep=()):
+    """Read `a [b|c] d` as its document, and the candidate."""
     head, rest = marked.split("[")
     before, after, tail = rest.replace("]", "|").split("|")
-    reading = Outgoing(head + before + tail).reading(())
-    (sentence,) = reading.sentences
+    document = Outgoing(head + before + tail).document(keep)
+    (sentence,) = document.sentences
     first, words = len(split_words(head)), split_words(after)
     last = first + len(split_words(before))
     words = (words[0].lower(), *words[1:]) if words and not first and after[0] != "I" else words
-    return reading, sentence, smallest_change(sentence.keys, first, last, words)
+    # The paraphraser is taken to be as sure of it as it ever is.
+    return document, EditCandidate(sentence, first, last, words, KIND, log_probability=-1)
+
+
+def filtered(document, candidate, vetted=False):
+    return list(filters.arcs(document, Given(candidate, vetted), document.sentences))
 
 
 def passes(judge, marked):
-    reading, sentence, found = change(marked)
-    candidate = not objection(sentence.keys, *found) and reading.candidate(sentence, *found, KIND)
-    # The paraphraser is taken to be as sure of it as it ever is.
-    return bool(candidate and judge.rewriter.accepted(reading, [Offer(candidate, sentence, -1)]))
+    document, candidate = change(marked)
+    return any(equivalence.passing(judge, document, filtered(document, candidate)))
+
+
+def test_only_a_vetted_source_is_spared_the_guards():
+    found = change("We [must|should] pay the bill.")
+    assert filtered(*found, vetted=True) and not filtered(*found)
+
+
+@pytest.mark.parametrize("vetted", [True, False])
+def test_every_source_is_held_to_protected_spans_and_the_writers_style(vetted):
+    marked = "It is [crucial|essential] that the team reads it."
+    assert filtered(*change(marked), vetted)
+    assert not filtered(*change(marked, keep=["is crucial"]), vetted)
+    assert filtered(*change("I want to talk [about|regarding] it."), vetted)
+    assert not filtered(*change("Hey, I wanna talk [about|regarding] it."), vetted)
+
+
+def test_any_source_extends_the_lattice_and_no_edit_counts_twice(judge):
+    document, candidate = change("This update does a good job [of|at] finding them.")
+    lattice = Lattice(document, lambda: judge, quiet)
+    for origin in ("one source", "another"):
+        lattice.extend(Given(candidate._replace(origin=origin)), 99)
+    assert [arc.edit.after for arc in lattice.arcs] == ["at"]
 
 
 @pytest.mark.parametrize(
@@ -74,8 +119,10 @@ def passes(judge, marked):
     ],
 )
 def test_a_guard_objects(guard, marked):
-    _, sentence, found = change(marked)
-    assert objection(sentence.keys, *found) == guard
+    _, candidate = change(marked)
+    keys = candidate.sentence.keys
+    found = smallest_change(keys, candidate.first, candidate.last, candidate.words)
+    assert objection(keys, *found) == guard
 
 
 @pytest.mark.parametrize(
@@ -119,30 +166,16 @@ def test_a_sound_rewrite_passes(judge, marked):
 
 
 def test_a_detour_never_reaches_into_what_is_protected(judge):
-    words = [
-        "We",
-        "should",
-        "look",
-        "over",
-        "the",
-        "numbers",
-        "and",
-        "fix",
-        "the",
-        "main",
-        "problems",
-        "with",
-        "the",
-        "café’s",
-        "plan",
-        ".",
-    ]
-    pieces, draw = [words[0], *(f" {word}" for word in words[1:])], random.Random(0)
-    sources = [Source(pieces, [draw.random() < 0.6 for _ in pieces]) for _ in range(3)]
-    found = judge.rewriter.paraphraser.rewrites(sources)
-    for source, rewrites in zip(sources, found, strict=True):
-        assert rewrites
-        assert all(all(source.free[r.first : max(r.last, r.first + 1)]) for r in rewrites)
+    text = "We should look over the numbers and fix the main problems with the café’s plan."
+    draw = random.Random(0)
+    for _ in range(3):
+        kept = [word.span() for word in re.finditer(r"[\w’]+", text) if draw.random() > 0.6]
+        document = Document(text, fixed=kept)
+        found = list(judge.paraphraser.candidates(document.sentences, document.protection))
+        assert found
+        for each in found:
+            tokens = each.sentence.tokens[each.first : max(each.last, each.first + 1)]
+            assert all((token.start, token.end) not in kept for token in tokens)
 
 
 @pytest.fixture(scope="module")
@@ -217,7 +250,7 @@ def test_a_sentence_with_a_blob_is_not_rewritten(judge):
 def test_without_the_paraphraser_signing_goes_on(sam, dana, judge, monkeypatch):
     monkeypatch.setenv("IDENTITYLM_PARAPHRASER", "nowhere")
     fresh = object.__new__(Judge)
-    vars(fresh).update({name: value for name, value in vars(judge).items() if name != "rewriter"})
+    vars(fresh).update(scorer=judge.scorer, _device=None)
     draft = Draft(MAIL, sam, to=dana.public, paraphrase=True, judge=fresh)
     assert draft.propose().added
     assert "No rewrites were tried" in draft.notes[0] and "PARAPHRASER" in draft.notes[0]

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -10,18 +11,20 @@ from tiny_models import needs_gpu
 
 from identitylm import Edit, Judge, capacity
 from identitylm.models import load_model
-from identitylm.signing.wording.arcs import Option, edited_units
-from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording import filters
+from identitylm.signing.wording.arcs import unit_wordings
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.judge import MODEL, REVISION
 from identitylm.signing.wording.sources.lexicon import Lexicon, english
 from identitylm.signing.wording.weights import weights
+from identitylm.signing.wording.word_lists import word_list
 from identitylm.text.edits import apply
 from identitylm.text.standard import unit_spans, units
 
 
 def offered(text, lexicon=None):
-    reading = Reading(text, lexicon or english())
-    return [each for sentence in reading.sentences for each in reading.candidates(sentence)]
+    document = Document(text)
+    return list(filters.arcs(document, lexicon or english(), document.sentences))
 
 
 def rewrites(text, lexicon=None):
@@ -130,7 +133,7 @@ def test_a_broken_rule_is_reported_with_its_line(rules):
 
 def test_no_rule_brings_in_a_figure():
     def figures(phrase):
-        return [word for word in phrase if word[0].isdigit() or word in english().words("@fact")]
+        return [word for word in phrase if word[0].isdigit() or word in word_list("@fact")]
 
     for rule in english().rules:
         added = {word for phrase in rule.targets for word in figures(phrase)}
@@ -142,8 +145,7 @@ def test_every_wording_keeps_units_and_line_breaks(seed):
     draw = random.Random(seed)
     words = MEDIUM.split()[draw.randrange(100) :][:40]
     text = "".join(word + draw.choice([" "] * 6 + ["  ", "\n", "\r\n", "\u00a0"]) for word in words)
-    options = [Option.of(candidate) for candidate in offered(text)]
-    pieces = edited_units(text, unit_spans(text), options)
+    pieces = unit_wordings(text, unit_spans(text), offered(text))
     wordings = [draw.choice(unit.at_cost(2) or unit.at_cost(0)) for unit in pieces]
     assert [len(units(wording)) for wording in wordings] == [1] * len(wordings)
     assert len(units("".join(wordings))) == len(units(text))
@@ -153,7 +155,9 @@ def test_every_wording_keeps_units_and_line_breaks(seed):
 def test_room_counts_exactly_the_wordings_that_can_be_listed():
     text = "I think that it is not very difficult, and we do not need additional help."
     found = offered(text)
-    (unit,) = edited_units(text, unit_spans(text), [Option.of(c, 1 + c.first % 3) for c in found])
+    (unit,) = unit_wordings(
+        text, unit_spans(text), [replace(a, cost=1 + a.first % 3) for a in found]
+    )
     listed = [wording for cost in range(unit.highest_cost + 1) for wording in unit.at_cost(cost)]
     assert len(set(listed)) == len(listed) == unit.count > 50
     assert any(a.first <= b.last and b.first <= a.last for a, b in combinations(found, 2))

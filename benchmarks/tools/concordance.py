@@ -10,8 +10,8 @@ import click
 
 from benchmarks.corpus import read_corpus
 from benchmarks.tools.sheets import in_context
-from identitylm.signing.wording import arcs
-from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording import arcs, filters
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.sources.lexicon import Lexicon
 
 
@@ -44,14 +44,14 @@ def main(
     totals: Counter[str] = Counter()
     bits = 0.0
     for text in draw.sample(read_corpus(corpus), mails):
-        reading = Reading(text, lexicon)
-        found = [each for sentence in reading.sentences for each in reading.candidates(sentence)]
-        bits += arcs.bits(map(arcs.Option.of, found))
+        document = Document(text)
+        found = list(filters.arcs(document, lexicon, document.sentences))
+        bits += arcs.bits(found)
         totals.update(words=len(text.split()), edits=len(found))
-        for candidate in found:
-            if re.search(only, f"{candidate.edit.before} → {candidate.edit.after}"):
-                marked = [replace(e, after=f"[{e.before} → {e.after}]") for e in candidate.edits]
-                examples[candidate.origin].append(in_context(text, marked, 55))
+        for arc in found:
+            if re.search(only, f"{arc.edit.before} → {arc.edit.after}"):
+                marked = [replace(e, after=f"[{e.before} → {e.after}]") for e in arc.edits]
+                examples[arc.candidate.origin].append(in_context(text, marked, 55))
     print_examples(examples, each, sample, draw)
     words = totals["words"]
     print(f"{bits / words:.4f} bits and {totals['edits'] / words:.3f} edits a word")

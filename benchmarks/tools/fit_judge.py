@@ -17,8 +17,11 @@ from benchmarks.corpus import read_corpus
 from benchmarks.tools import sheets
 from identitylm import Edit
 from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.wording.equivalence import evidence
 from identitylm.signing.wording.judge import default_judge, features
-from identitylm.signing.wording.weights import Source, weights_file
+from identitylm.signing.wording.lattice import new_arcs
+from identitylm.signing.wording.sources.paraphrases import Paraphrases
+from identitylm.signing.wording.weights import WeightsName, weights_file
 
 # How much each fault counts against an edit, where a sound edit counts 1 for it.
 GRAVITY = {"stiff": 0.15, "shade": 0.3, "unnatural": 1, "meaning": 3, "fact": 6}
@@ -27,7 +30,7 @@ Features = dict[str, float]
 
 
 def measured(
-    source: Source, texts: list[str], items: list[sheets.Item], cache: Path
+    source: WeightsName, texts: list[str], items: list[sheets.Item], cache: Path
 ) -> dict[tuple[int, Edit], Features]:
     known: dict[tuple[int, Edit], Features] = (
         pickle.loads(cache.read_bytes()) if cache.exists() else {}
@@ -51,15 +54,16 @@ def _of_edits(text: str, edits: list[Edit]) -> dict[Edit, Features]:
 
 def _of_rewrites(text: str, edits: list[Edit]) -> dict[Edit, Features]:
     """The paraphraser's own opinion is a feature, so it must offer each edit again."""
-    reading, rewriter = Outgoing(text).reading(()), default_judge().rewriter
+    document = Outgoing(text).document(())
     sentences = [
         sentence
-        for sentence in reading.sentences
+        for sentence in document.sentences
         if any(sentence.tokens[0].start <= edit.start < sentence.tokens[-1].end for edit in edits)
     ]
-    offers = [each for each in rewriter.offers(reading, sentences) if each.candidate.edit in edits]
-    evidence = rewriter.evidence(reading, offers)
-    return {offer.candidate.edit: own for offer, own in zip(offers, evidence, strict=True)}
+    offered = new_arcs(document, Paraphrases(default_judge), sentences)
+    arcs = [arc for arc in offered if arc.edit in edits]
+    found = evidence(default_judge(), document, arcs)
+    return {arc.edit: own for arc, own in zip(arcs, found, strict=True)}
 
 
 def fit(x: Any, gravity: NDArray[np.float64]) -> Any:
@@ -71,11 +75,11 @@ def fit(x: Any, gravity: NDArray[np.float64]) -> Any:
 
 
 @click.command(help=__doc__)
-@click.argument("source", type=click.Choice(get_args(Source)))
+@click.argument("source", type=click.Choice(get_args(WeightsName)))
 @click.argument("corpus", type=Path)
 @click.argument("cache", type=Path)
 @click.option("--highest-risk", default=0.25, help="The risk above which an edit is dropped.")
-def main(source: Source, corpus: Path, cache: Path, highest_risk: float) -> None:
+def main(source: WeightsName, corpus: Path, cache: Path, highest_risk: float) -> None:
     texts, items = read_corpus(corpus), sheets.load(sheets.LABELS / f"training-{source}.jsonl")
     known = measured(source, texts, items, cache)
     items = [item for item in items if known[item.mail, item.edits[0]]]

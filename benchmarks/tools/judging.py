@@ -19,10 +19,13 @@ from benchmarks.tools.sheets import Item
 from identitylm import Edit
 from identitylm.schemes.public import Carrier
 from identitylm.signing.mail.outgoing import Outgoing
+from identitylm.signing.wording import filters
 from identitylm.signing.wording.judge import default_judge, pair_name
-from identitylm.signing.wording.slot_lattice import Swaps
-from identitylm.signing.wording.sources.paraphrases import is_prose
-from identitylm.signing.wording.weights import Source
+from identitylm.signing.wording.lattice import new_arcs
+from identitylm.signing.wording.slot_lattice import SlotLattice
+from identitylm.signing.wording.sources.lexicon import english
+from identitylm.signing.wording.sources.paraphrases import Paraphrases
+from identitylm.signing.wording.weights import WeightsName
 from identitylm.text.edits import apply
 
 
@@ -31,23 +34,23 @@ def main() -> None:
     pass
 
 
-def offered(source: Source, text: str) -> list[tuple[Edit, ...]]:
+def offered(source: WeightsName, text: str) -> list[tuple[Edit, ...]]:
     outgoing = Outgoing(text)
-    reading = outgoing.reading(keep=())
+    document = outgoing.document(keep=())
     if source == "classes":
-        swaps = Swaps(
-            reading, outgoing.start, Carrier(outgoing.own).sentences, default_judge, print
-        )
-        return [(swap.edit,) for swap in swaps.offered()]
+        carrier = Carrier(outgoing.own)
+        slots = SlotLattice(document, outgoing.start, carrier.sentences, default_judge, print)
+        return [(swap.edit,) for swap in slots.candidates()]
     if source == "rewrites":
+        paraphrases = Paraphrases(default_judge)
         # A few sentences of many mails teach more than all of a few.
-        sentences = [each for each in reading.sentences if is_prose(reading, each)][:6]
-        return [o.candidate.edits for o in default_judge().rewriter.offers(reading, sentences)]
-    return [each.edits for sentence in reading.sentences for each in reading.candidates(sentence)]
+        sentences = [each for each in document.sentences if paraphrases.accepts(document, each)][:6]
+        return [arc.edits for arc in new_arcs(document, paraphrases, sentences)]
+    return [arc.edits for arc in filters.arcs(document, english(), document.sentences)]
 
 
 @main.command()
-@click.argument("source", type=click.Choice(get_args(Source)))
+@click.argument("source", type=click.Choice(get_args(WeightsName)))
 @click.argument("corpus", type=Path)
 @click.argument("folder", type=Path)
 @click.option(
@@ -60,7 +63,7 @@ def offered(source: Source, text: str) -> list[tuple[Edit, ...]]:
 )
 @click.option("--usual", default=6, help="How often a pair is drawn before it is thinned out.")
 def training(
-    source: Source, corpus: Path, folder: Path, numbers: tuple[int, int, int], usual: int
+    source: WeightsName, corpus: Path, folder: Path, numbers: tuple[int, int, int], usual: int
 ) -> None:
     """Draw from all that a source offers, with frequent pairs thinned out."""
     texts, draw = read_corpus(corpus), random.Random(0)

@@ -12,9 +12,10 @@ from identitylm.schemes import addressed
 from identitylm.signing.job import SigningJob
 from identitylm.signing.proposals import Proposal, SearchSpace
 from identitylm.signing.wording import code, courtesy
-from identitylm.signing.wording.arcs import Option
-from identitylm.signing.wording.lattice import Room
+from identitylm.signing.wording.arcs import Arc
+from identitylm.signing.wording.lattice import Lattice
 from identitylm.signing.wording.padding import Padding
+from identitylm.signing.wording.sources.paraphrases import Paraphrases
 from identitylm.text.edits import Edit
 
 # Room beyond this many times the level would save less than one edit for each doubling.
@@ -40,15 +41,16 @@ class AddressedSigner:
         self._channel = addressed.Channel.for_signing(signer.key, to, context)
         self._rejected_topics: set[str] = set()
         self._topics: tuple[frozenset[str], ...] = ()
+        self._paraphrases = Paraphrases(job.judge)
         self._rewriter_error: ModelError | None = None
 
     def propose(self) -> Proposal:
         if self._is_signed_already():
             return Proposal(self._text, (), ())
         searching = partial(self._job.progress, "searching")
-        for layout in self._layouts():
-            if proposal := layout.solve(self._channel, self.level, self._journal, searching):
-                self._topics = layout.padding.topics if layout.padding else ()
+        for space in self._spaces():
+            if proposal := space.solve(self._channel, self.level, self._journal, searching):
+                self._topics = space.padding.topics if space.padding else ()
                 return proposal
         # A failed call shows no notes, and rewrites might have made the room.
         raise self._rewriter_error or self._no_room()
@@ -60,9 +62,9 @@ class AddressedSigner:
             elif change.kind == "courtesy":
                 self._rejected_topics |= self._topics[proposal.added.index(change)]
             else:
-                self._room.forbid(change)
+                self._lattice.forbid(change)
         if proposal.edits:
-            self._room.prefer(proposal.edits)
+            self._lattice.prefer(proposal.edits)
 
     def is_valid(self, text: str) -> bool:
         return self._channel.is_valid(addressed.digests(text), self.level)
@@ -80,23 +82,23 @@ class AddressedSigner:
         )
 
     @cached_property
-    def _room(self) -> Room:
-        return Room(self._job.reading, self._job.judge, self._job.progress)
+    def _lattice(self) -> Lattice:
+        return Lattice(self._job.document, self._job.judge, self._job.progress)
 
-    def _layouts(self) -> Iterator[SearchSpace]:
+    def _spaces(self) -> Iterator[SearchSpace]:
         job = self._job
-        if job.edits_words(lambda: self._room.fill(_AMPLE * self.level)):
-            yield self._layout(self._room.options)
+        if job.edits_words(lambda: self._lattice.fill(_AMPLE * self.level)):
+            yield self._space(self._lattice.arcs)
             if job.paraphrase and self._may_avoid_the_code() and self._rewrite():
-                yield self._layout(self._room.options)
-            yield from (self._layout(self._room.options, each) for each in self._courtesies())
+                yield self._space(self._lattice.arcs)
+            yield from (self._space(self._lattice.arcs, each) for each in self._courtesies())
         if job.pad != "none" and "code" not in self._rejected_topics:
             yield from (
-                self._layout([], code.padding(self._text, self.level)) for _ in range(_CODES)
+                self._space([], code.padding(self._text, self.level)) for _ in range(_CODES)
             )
 
     def _courtesies(self) -> Iterator[Padding]:
-        for padding in courtesy.paddings(self._job.reading) if self._job.pad == "auto" else ():
+        for padding in courtesy.paddings(self._job.document) if self._job.pad == "auto" else ():
             if all(map(self._rejected_topics.isdisjoint, padding.topics)):
                 yield padding
 
@@ -104,14 +106,14 @@ class AddressedSigner:
         if self._job.pad == "none" or "code" in self._rejected_topics:
             return True
         needed = self.level - _MOST_FROM_REWRITES * len(self._job.outgoing.own.split())
-        layouts = (self._layout(self._room.options, p) for p in chain([None], self._courtesies()))
-        return any(layout.usable_bits(self.level) >= needed for layout in layouts)
+        spaces = (self._space(self._lattice.arcs, p) for p in chain([None], self._courtesies()))
+        return any(space.usable_bits(self.level) >= needed for space in spaces)
 
     def _rewrite(self) -> bool:
         """Tell whether the room has grown."""
-        job, before = self._job, len(self._room.options)
+        job, before = self._job, len(self._lattice.arcs)
         try:
-            self._room.rewrite(_ENOUGH * self.level)
+            self._lattice.extend(self._paraphrases, _ENOUGH * self.level)
         except ModelError as error:
             if job.pad == "none":
                 raise
@@ -119,14 +121,14 @@ class AddressedSigner:
                 f"No rewrites were tried, because {error}. To change that, {error.hint}."
             )
             job.paraphrase, self._rewriter_error = False, error
-        return len(self._room.options) > before
+        return len(self._lattice.arcs) > before
 
-    def _layout(self, options: list[Option], padding: Padding | None = None) -> SearchSpace:
-        return SearchSpace(self._text, self._job.outgoing.start, options, padding)
+    def _space(self, arcs: list[Arc], padding: Padding | None = None) -> SearchSpace:
+        return SearchSpace(self._text, self._job.outgoing.start, arcs, padding)
 
     def _no_room(self) -> NoRoomError:
-        options = [] if self._job.pad == "code" else self._room.options
-        held = self._layout(options).usable_bits(self.level)
+        arcs = [] if self._job.pad == "code" else self._lattice.arcs
+        held = self._space(arcs).usable_bits(self.level)
         # At exactly the level's bits one search in three fails, so some are always missing.
         missing = max(math.ceil(self.level - held), 1)
         more = ["use a lower --bits"] if self.level > addressed.DEFAULT_LEVEL else []

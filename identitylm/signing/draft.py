@@ -20,9 +20,10 @@ from identitylm.signing.mail.outgoing import Outgoing
 from identitylm.signing.proposals import Proposal, SearchSpace
 from identitylm.signing.public import SPARE, PublicSigner
 from identitylm.signing.wording.judge import Judge
-from identitylm.signing.wording.lattice import Room
+from identitylm.signing.wording.lattice import Lattice
 from identitylm.signing.wording.protect import find_phrase
-from identitylm.signing.wording.slot_lattice import Swaps
+from identitylm.signing.wording.slot_lattice import SlotLattice
+from identitylm.signing.wording.sources.paraphrases import Paraphrases
 from identitylm.text.edits import Edit
 from identitylm.text.standard import normal_form
 from identitylm.verifying import senders
@@ -235,16 +236,16 @@ def capacity(
     if isinstance(to, Public):
         needed = math.ceil(SPARE * suites.named(to.suite).bits)
         sentences = Carrier(outgoing.own).sentences
-        swaps = Swaps(job.reading, outgoing.start, sentences, job.judge, progress)
+        swaps = SlotLattice(job.document, outgoing.start, sentences, job.judge, progress)
         swaps.fill(math.inf)
         edits = tuple(swap.edit for site in swaps.sites for swap in site)
         return Capacity(words, swaps.bits(), needed, edits)
-    room = Room(job.reading, job.judge, progress)
-    room.fill(math.inf)
+    lattice = Lattice(job.document, job.judge, progress)
+    lattice.fill(math.inf)
     if paraphrase:
-        room.rewrite(math.inf)
-    units = SearchSpace(outgoing.text, outgoing.start, room.options).units
-    edits = tuple(dict.fromkeys(option.edits[0] for option in room.options))
+        lattice.extend(Paraphrases(job.judge), math.inf)
+    units = SearchSpace(outgoing.text, outgoing.start, lattice.arcs).units
+    edits = tuple(dict.fromkeys(arc.edit for arc in lattice.arcs))
     # A search fails one time in three with no bit to spare, and one in fifty with two.
     return Capacity(
         words, sum(math.log2(unit.count) for unit in units), _least_level(to) + 2, edits

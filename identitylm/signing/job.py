@@ -9,7 +9,7 @@ from identitylm.errors import ModelError, NoRoomError
 from identitylm.progress import Progress
 from identitylm.signing.mail.outgoing import Outgoing
 from identitylm.signing.proposals import Proposal
-from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.judge import Judge, default_judge
 from identitylm.text.edits import Edit
 
@@ -27,8 +27,8 @@ class SigningJob:
     notes: list[str] = field(default_factory=list)
 
     @cached_property
-    def reading(self) -> Reading:
-        return self.outgoing.reading(self.keep)
+    def document(self) -> Document:
+        return self.outgoing.document(self.keep)
 
     def judge(self) -> Judge:
         if self.given_judge is None:
@@ -58,7 +58,9 @@ class SigningJob:
         return NoRoomError(
             f"the wording holds {held:.0f} bits for a signature of {level}: "
             f"{missing} more {'is' if missing == 1 else 'are'} needed",
-            ", or ".join([*helps, *more]) if self.reading.style.english else "sign with --pad code",
+            ", or ".join([*helps, *more])
+            if self.document.style.english
+            else "sign with --pad code",
             missing,
         )
 

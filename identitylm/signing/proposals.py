@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
 from identitylm.signing.search.wordings import Wordings
-from identitylm.signing.wording.arcs import Option, edited_units
+from identitylm.signing.wording.arcs import Arc, unit_wordings
 from identitylm.signing.wording.padding import Fixed, Padding, Prefixed
 from identitylm.text.edits import Edit
 from identitylm.text.standard import quote_unit, unit_spans
@@ -40,7 +40,7 @@ class SearchSpace:
     """The units of text[start:] with its padding in place, each with its wordings."""
 
     def __init__(
-        self, text: str, start: int, options: list[Option], padding: Padding | None = None
+        self, text: str, start: int, arcs: list[Arc], padding: Padding | None = None
     ) -> None:
         self._text, self.padding = text, padding
         position = padding.position if padding else len(text)
@@ -51,7 +51,7 @@ class SearchSpace:
         added = list(padding.units) if padding else []
         if added and len(unit_spans(text[head[-1][0] : position] + " x")) == 1:
             added[0] = Prefixed(text[head.pop()[0] : position], added[0])
-        self._own = edited_units(text, head + tail, options)
+        self._own = unit_wordings(text, head + tail, arcs)
         self._added = slice(len(head), len(head) + len(added))
         self._quotes = [Fixed(unit)] if (unit := quote_unit(text[start:])) else []
         own = [*self._own[: len(head)], *added, *self._own[len(head) :]]

@@ -11,7 +11,7 @@ from identitylm.schemes.suites import Suite
 from identitylm.signing.job import SigningJob
 from identitylm.signing.proposals import Proposal
 from identitylm.signing.wording.padding import line_break
-from identitylm.signing.wording.slot_lattice import Swap, Swaps
+from identitylm.signing.wording.slot_lattice import SlotLattice, Swap
 from identitylm.text.edits import Edit
 from identitylm.text.standard import INVISIBLE, SPACES
 from identitylm.verifying.signatures import PublicCheck
@@ -77,10 +77,10 @@ class PublicSigner:
         return public.Carrier(self._job.outgoing.own)
 
     @cached_property
-    def _swaps(self) -> Swaps:
+    def _swaps(self) -> SlotLattice:
         job = self._job
         start, sentences = job.outgoing.start, self._carrier.sentences
-        return Swaps(job.reading, start, sentences, job.judge, job.progress)
+        return SlotLattice(job.document, start, sentences, job.judge, job.progress)
 
     def _could_have_room(self) -> bool:
         """This needs no model."""

@@ -9,9 +9,8 @@ from identitylm.mail import covers, emlx
 from identitylm.mail.message import Message
 from identitylm.mail.quoting import Role, own_span, read_lines
 from identitylm.signing.mail import left_out
-from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.padding import line_break
-from identitylm.signing.wording.sources.lexicon import english
 from identitylm.text.edits import Edit, apply
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 from identitylm.text.standard import normal_form
@@ -75,9 +74,9 @@ class Outgoing:
     def own(self) -> str:
         return self.text[self.start :]
 
-    def reading(self, keep: Iterable[str]) -> Reading:
+    def document(self, keep: Iterable[str]) -> Document:
         quotes = [(q.start, q.end) for q in read_lines(self.text) if q.role is not Role.OWN]
-        return Reading(self.text, english(), keep, fixed=[*quotes, *self._editor.fixed()])
+        return Document(self.text, keep, fixed=[*quotes, *self._editor.fixed()])
 
     def signed_words(self, changes: Sequence[Edit]) -> str:
         return apply(self.text, changes, self.start)

@@ -1,11 +1,11 @@
-"""The wordings that a set of options gives each unit: how many, and which at each cost."""
+"""The arcs of a word lattice, and the paths through each unit: how many, and which at a cost."""
 
 import math
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from identitylm.signing.wording.candidates import Candidate
+from identitylm.signing.wording.candidates import EditCandidate
 from identitylm.text.edits import Edit, apply
 
 # Each wording is hashed, so one unit offers at most this many, and this many characters in all.
@@ -13,44 +13,51 @@ _MOST_WORDINGS, _MOST_CHARACTERS = 1 << 15, 1 << 24
 
 
 @dataclass(frozen=True)
-class Option:
+class Arc:
     """Edits that are made together, over the text's tokens [first, last).
 
-    Two options in one wording must leave a token between them, since each was judged alone.
+    Two arcs in one wording must leave a token between them, since each was judged alone.
     """
 
     edits: tuple[Edit, ...]
     first: int
     last: int
-    cost: int
+    candidate: EditCandidate
+    """What the first edit was made from."""
+    cost: int = 1
 
-    @classmethod
-    def of(cls, candidate: Candidate, cost: int = 1) -> "Option":
-        return cls(candidate.edits, candidate.first, candidate.last, cost)
+    @property
+    def edit(self) -> Edit:
+        return self.edits[0]
+
+    @property
+    def change(self) -> tuple[int, int, str]:
+        """The same for two arcs that differ only in where they came from."""
+        return self.first, self.last, self.edit.after
 
 
-def bits(options: Iterable[Option]) -> float:
-    return math.log2(_count(options))
+def bits(arcs: Iterable[Arc]) -> float:
+    return math.log2(_count(arcs))
 
 
-def _count(options: Iterable[Option]) -> int:
-    ordered = sorted(options, key=lambda option: option.first)
-    firsts = [option.first for option in ordered]
+def _count(arcs: Iterable[Arc]) -> int:
+    ordered = sorted(arcs, key=lambda arc: arc.first)
+    firsts = [arc.first for arc in ordered]
     ways = [1] * (len(ordered) + 1)
     for index in reversed(range(len(ordered))):
         ways[index] = ways[index + 1] + ways[bisect_right(firsts, ordered[index].last)]
     return ways[0]
 
 
-class EditedUnit:
+class UnitWordings:
     """The wordings of text[start:end], which is one unit."""
 
-    def __init__(self, text: str, start: int, end: int, options: list[Option]) -> None:
+    def __init__(self, text: str, start: int, end: int, arcs: list[Arc]) -> None:
         self._text, self._start, self._end = text, start, end
-        self._options = options
+        self._arcs = arcs
         most = max(min(_MOST_WORDINGS, _MOST_CHARACTERS // (end - start)), 1)
-        self.count = min(_count(options), most)
-        dearest = {o.first: o.cost for o in sorted(options, key=lambda o: o.cost)}
+        self.count = min(_count(arcs), most)
+        dearest = {arc.first: arc.cost for arc in sorted(arcs, key=lambda arc: arc.cost)}
         self.highest_cost = sum(dearest.values())
         self._listed = 1
         # For each cost: the sets of edits, each after the last token that it changes.
@@ -68,11 +75,11 @@ class EditedUnit:
     def _list_next_cost(self) -> None:
         cost = len(self._sets)
         sets = [
-            (option.last, (*edits, *option.edits))
-            for option in self._options
-            if option.cost <= cost
-            for last, edits in self._sets[cost - option.cost]
-            if last < option.first
+            (arc.last, (*edits, *arc.edits))
+            for arc in self._arcs
+            if arc.cost <= cost
+            for last, edits in self._sets[cost - arc.cost]
+            if last < arc.first
         ][: self.count - self._listed]
         self._listed += len(sets)
         self._sets.append(sets)
@@ -81,16 +88,14 @@ class EditedUnit:
         )
 
 
-def edited_units(
-    text: str, spans: list[tuple[int, int]], options: list[Option]
-) -> list[EditedUnit]:
-    """Give each span the options that lie inside it."""
+def unit_wordings(text: str, spans: list[tuple[int, int]], arcs: list[Arc]) -> list[UnitWordings]:
+    """Give each span the arcs that lie inside it."""
     starts = [start for start, _ in spans]
-    inside: list[list[Option]] = [[] for _ in spans]
-    for option in options:
-        start, end = option.edits[0].start, option.edits[-1].end
+    inside: list[list[Arc]] = [[] for _ in spans]
+    for arc in arcs:
+        start, end = arc.edit.start, arc.edits[-1].end
         index = bisect_right(starts, start) - 1
         # A unit starts with the space after the last one's mark, and an edit must not take that.
         if index >= 0 and end <= spans[index][1] and (start > starts[index] or not index):
-            inside[index].append(option)
-    return [EditedUnit(text, *span, own) for span, own in zip(spans, inside, strict=True)]
+            inside[index].append(arc)
+    return [UnitWordings(text, *span, own) for span, own in zip(spans, inside, strict=True)]

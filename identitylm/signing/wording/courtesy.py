@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.padding import Padding, line_break
 from identitylm.signing.wording.signoff import courtesy_place
-from identitylm.signing.wording.sources.lexicon import DATA, english
-from identitylm.signing.wording.style import Style
+from identitylm.signing.wording.style import WriterStyle
+from identitylm.signing.wording.word_lists import DATA, shared
 from identitylm.text import patterns
 from identitylm.text.rules import Conditions, Phrase, entries, parse_conditions
 
@@ -27,8 +27,8 @@ class _Topic:
     forbidden: Conditions
 
 
-class _Sentence:
-    def __init__(self, template: str, style: Style, gap: str) -> None:
+class _CourtesySentence:
+    def __init__(self, template: str, style: WriterStyle, gap: str) -> None:
         self._phrases = _suited(template, style)
         self._style, self._gap = style, gap
         self.count = sum(map(len, self._phrases))
@@ -40,14 +40,14 @@ class _Sentence:
         return [self._gap + self._style.write(words, capital=capital) for words in phrases]
 
 
-def paddings(reading: Reading) -> Iterator[Padding]:
+def paddings(document: Document) -> Iterator[Padding]:
     """Yield the closings that suit the mail, the shorter ones first."""
-    place = courtesy_place(reading) if reading.style.english else None
+    place = courtesy_place(document) if document.style.english else None
     if place is None:
         return
     position, gap = place
     topics, closings = _data()
-    sentences = reading.sentences
+    sentences = document.sentences
     sentences = sentences[:_SENTENCES_READ] + sentences[_SENTENCES_READ:][-_SENTENCES_READ:]
     framed = [("^", *sentence.keys, "$") for sentence in sentences]
 
@@ -64,11 +64,14 @@ def paddings(reading: Reading) -> Iterator[Padding]:
         topic = topics[name]
         return (not topic.required or met(topic.required)) and not met(topic.forbidden)
 
-    gaps = gap, gap if gap == line_break(reading.text) else " "
+    gaps = gap, gap if gap == line_break(document.text) else " "
     for closing in closings if suits("@any") else ():
         templates, named = zip(*(_resolved(sentence) for sentence in closing), strict=True)
         if all(suits(name) for names in named for name in names):
-            units = (_Sentence(t, reading.style, g) for t, g in zip(templates, gaps, strict=False))
+            units = (
+                _CourtesySentence(t, document.style, g)
+                for t, g in zip(templates, gaps, strict=False)
+            )
             yield Padding("courtesy", position, tuple(units), named)
 
 
@@ -85,19 +88,18 @@ def _resolved(template: str) -> tuple[str, frozenset[str]]:
 @cache
 def _data() -> tuple[dict[str, _Topic], list[list[str]]]:
     topics, closings = {}, []
-    names = english().names
     for _, entry in entries(DATA / "courtesy.txt"):
         if entry.startswith("+ "):
             closings.append(entry[2:].split(" + "))
         else:
-            head, required, forbidden = parse_conditions(entry, names)
+            head, required, forbidden = parse_conditions(entry, shared())
             name, _, template = head.partition(" =")
             topics[name] = _Topic(template, required, forbidden)
     return topics, closings
 
 
 @lru_cache(maxsize=32)
-def _suited(template: str, style: Style) -> list[list[Phrase]]:
+def _suited(template: str, style: WriterStyle) -> list[list[Phrase]]:
     """Return a template's phrases in the writer's register, by cost."""
     by_rank: dict[int, list[Phrase]] = defaultdict(list)
     unsuited = {word for word in re.findall(r"[^\s{|}]+", template) if not style.suits([word])}

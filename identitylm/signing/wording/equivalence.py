@@ -1,19 +1,17 @@
-"""The judgement of rewrites: the guards, entailment both ways, and a fitted classifier."""
+"""Whether an unvetted edit keeps the meaning: entailment both ways, and a fitted classifier."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 
-from identitylm.signing.wording.candidates import Candidate, Reading
+from identitylm.signing.wording.arcs import Arc
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.guards import is_of_substance
 from identitylm.signing.wording.judge import Judge, features
-from identitylm.signing.wording.neural.entailment import Entailment, Inference
-from identitylm.signing.wording.neural.paraphraser import Paraphraser
-from identitylm.signing.wording.sentences import Sentence, split_words
+from identitylm.signing.wording.sentences import split_words
 from identitylm.signing.wording.sources.lexicon import english
-from identitylm.signing.wording.sources.paraphrases import Offer, offers
 from identitylm.signing.wording.weights import weights
 from identitylm.text.edits import apply
 
@@ -24,60 +22,50 @@ _WINDOW = 10
 _ENDING = re.compile("(?<=...)(?:ing|e?d|e?s|e)$")
 
 
-class Rewriter:
-    def __init__(self, judge: Judge, paraphraser: Paraphraser, entailment: Entailment) -> None:
-        self._judge, self.paraphraser, self._entailment = judge, paraphraser, entailment
-
-    def offers(self, reading: Reading, sentences: Sequence[Sentence]) -> list[Offer]:
-        return list(offers(reading, sentences, self.paraphraser))
-
-    def accepted(self, reading: Reading, offered: Sequence[Offer]) -> list[tuple[Candidate, int]]:
-        """Return the offers that pass, with their costs."""
-        fitted = weights("rewrites")
-        return [
-            (offer.candidate, fitted.cost(risk))
-            for offer, found in zip(offered, self.evidence(reading, offered), strict=True)
-            if found["entailed"] >= _ENTAILED
-            and (risk := fitted.risk(found)) <= fitted.highest_risk
-        ]
-
-    def evidence(self, reading: Reading, offered: Sequence[Offer]) -> list[dict[str, float]]:
-        text, counts = reading.text, _stem_counts(reading)
-        edits = [offer.candidate.edit for offer in offered]
-        pairs = [_both_wordings(text, offer) for offer in offered]
-        forward = self._entailment.infer(pairs)
-        backward = self._entailment.infer([(new, old) for old, new in pairs])
-        signals = self._judge.scorer.signals(text, edits)
-        return [
-            features(text, offer.candidate.edit, own)
-            | _of_words(offer, counts)
-            | _of_inferences(one, other)
-            for offer, own, one, other in zip(offered, signals, forward, backward, strict=True)
-        ]
+def passing(judge: Judge, document: Document, arcs: Sequence[Arc]) -> Iterator[tuple[Arc, int]]:
+    """Yield the arcs that pass, with their costs."""
+    fitted = weights("rewrites")
+    for arc, found in zip(arcs, evidence(judge, document, arcs), strict=True):
+        if found["entailed"] >= _ENTAILED and (cost := fitted.cost(fitted.risk(found))):
+            yield arc, cost
 
 
-def _both_wordings(text: str, offer: Offer) -> tuple[str, str]:
-    tokens, candidate, offset = offer.sentence.tokens, offer.candidate, offer.sentence.offset
-    shown = tokens[max(candidate.first - offset - _WINDOW, 0) : candidate.last - offset + _WINDOW]
+def evidence(judge: Judge, document: Document, arcs: Sequence[Arc]) -> list[dict[str, float]]:
+    text, counts = document.text, _stem_counts(document)
+    pairs = [_both_wordings(text, arc) for arc in arcs]
+    forward = judge.entailment.infer(pairs)
+    backward = judge.entailment.infer([(new, old) for old, new in pairs])
+    signals = judge.scorer.signals(text, [arc.edit for arc in arcs])
+    return [
+        features(text, arc.edit, own) | _of_words(arc, counts) | _of_entailment(one, other)
+        for arc, own, one, other in zip(arcs, signals, forward, backward, strict=True)
+    ]
+
+
+def _both_wordings(text: str, arc: Arc) -> tuple[str, str]:
+    tokens, offset = arc.candidate.sentence.tokens, arc.candidate.sentence.offset
+    shown = tokens[max(arc.first - offset - _WINDOW, 0) : arc.last - offset + _WINDOW]
     start, end = shown[0].start, shown[-1].end
-    old, new = text[start:end], apply(text, [candidate.edit], start, end)
+    old, new = text[start:end], apply(text, [arc.edit], start, end)
     return " ".join(old.split()), " ".join(new.split())
 
 
-def _of_inferences(one: Inference, other: Inference) -> dict[str, float]:
+def _of_entailment(forward: list[float], backward: list[float]) -> dict[str, float]:
+    (implies, denies), (implied, denied) = forward, backward
     return {
-        "entailed": min(one.entailment, other.entailment),
-        "implies": one.entailment,
-        "implied": other.entailment,
-        "contradicted": max(one.contradiction, other.contradiction),
+        "entailed": min(implies, implied),
+        "implies": implies,
+        "implied": implied,
+        "contradicted": max(denies, denied),
     }
 
 
-def _of_words(offer: Offer, counts: Counter[str]) -> dict[str, float]:
+def _of_words(arc: Arc, counts: Counter[str]) -> dict[str, float]:
     """A word that the text repeats, or that is part of a compound, is often a term."""
-    candidate, keys = offer.candidate, ("^", *offer.sentence.keys, "$")
-    first, last = (n - offer.sentence.offset + 1 for n in (candidate.first, candidate.last))
-    old, new = keys[first:last], split_words(candidate.edit.after.lower())
+    sentence = arc.candidate.sentence
+    keys = ("^", *sentence.keys, "$")
+    first, last = (n - sentence.offset + 1 for n in (arc.first, arc.last))
+    old, new = keys[first:last], split_words(arc.edit.after.lower())
     lost, gained = (
         {_stem(word) for word in words if is_of_substance(word) and word not in others}
         for words, others in ((old, new), (new, old))
@@ -86,7 +74,7 @@ def _of_words(offer: Offer, counts: Counter[str]) -> dict[str, float]:
     names += [*(f"{stem} lost" for stem in lost), *(f"{stem} gained" for stem in gained)]
     names += [f"after {_role(keys[first - 1])}", f"before {_role(keys[last])}"]
     return dict.fromkeys(names, 1.0) | {
-        "unlikely": -offer.log_probability,
+        "unlikely": -arc.candidate.log_probability,
         "substance": bool(lost),
         "known": any(tuple(pair) in _known_pairs() for pair in map(sorted, product(lost, gained))),
         "repeated": any(counts[stem] > 1 for stem in lost),
@@ -95,9 +83,9 @@ def _of_words(offer: Offer, counts: Counter[str]) -> dict[str, float]:
 
 
 @lru_cache(maxsize=1)
-def _stem_counts(reading: Reading) -> Counter[str]:
+def _stem_counts(document: Document) -> Counter[str]:
     """Each few sentences of a text need the counts of all of it."""
-    return Counter(map(_stem, split_words(reading.text)))
+    return Counter(map(_stem, split_words(document.text)))
 
 
 def _role(key: str) -> str:

@@ -1,11 +1,11 @@
-"""Rules that no rewrite may break, whatever the models make of it."""
+"""Rules that keep the meaning of a candidate that nobody has vetted, whatever the models say."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from identitylm.signing.wording.sources.lexicon import DATA, english
+from identitylm.signing.wording.word_lists import DATA, word_list
 from identitylm.text import rules
 from identitylm.text.patterns import Step
 
@@ -30,7 +30,7 @@ def _lists() -> dict[str, frozenset[str]]:
 
 def objection(keys: Sequence[str], first: int, last: int, words: Sequence[str]) -> str | None:
     """Name the first guard that forbids putting `words` in the place of keys[first:last]."""
-    lists, facts = _lists(), english().words("@fact")
+    lists, facts = _lists(), word_list("@fact")
     if not all(map(_PLAIN.fullmatch, (*keys[first:last], *words))) or not facts.isdisjoint(words):
         return "fact"
     old, new = _spelt_out(keys[first:last]), _spelt_out(words)
@@ -55,7 +55,7 @@ def objection(keys: Sequence[str], first: int, last: int, words: Sequence[str]) 
         return "figure"
     # So is many a noun with another word between it and its article: "a legal opinion".
     before = ["^", "^", *keys[:first]][-2:]
-    if lost and before[0] in english().words("@det") and is_of_substance(before[1]):
+    if lost and before[0] in word_list("@det") and is_of_substance(before[1]):
         return "compound"
     return None
 

@@ -10,13 +10,14 @@ from identitylm.errors import ModelError
 from identitylm.models import first_weights, needing_extra
 from identitylm.signing.wording.sentences import split_words
 from identitylm.signing.wording.signals import Signals
-from identitylm.signing.wording.sources.lexicon import english
 from identitylm.signing.wording.weights import Weights
+from identitylm.signing.wording.word_lists import word_list
 from identitylm.text.edits import Edit, apply
 from identitylm.text.standard import normal_form
 
 if TYPE_CHECKING:
-    from identitylm.signing.wording.equivalence import Rewriter
+    from identitylm.signing.wording.neural.entailment import Entailment
+    from identitylm.signing.wording.neural.paraphraser import SpanParaphraser
 
 MODEL = "HuggingFaceTB/SmolLM2-360M"
 REVISION = "f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
@@ -63,11 +64,14 @@ def features(text: str, edit: Edit, signals: Signals) -> dict[str, float]:
 @cache
 def _common_words() -> frozenset[str]:
     lists = "@subject", "@object", "@det", "@aux", "@prep", "@conj", "@wh", "@pause", "@english"
-    return frozenset(word.lower() for name in lists for word in english().words(name))
+    return frozenset(word.lower() for name in lists for word in word_list(name))
 
 
 class Judge:
-    """Loads the model from `folder` or IDENTITYLM_MODEL, and otherwise from Hugging Face."""
+    """Loads the model from `folder` or IDENTITYLM_MODEL, and otherwise from Hugging Face.
+
+    The two models for rewrites are loaded when they are first asked for.
+    """
 
     def __init__(self, folder: str | None = None, device: str | None = None) -> None:
         source, self._device = _source((MODEL, REVISION), folder), device
@@ -76,15 +80,16 @@ class Judge:
         self.scorer = Scorer(*source, device)
 
     @cached_property
-    def rewriter(self) -> "Rewriter":
-        """Its two models are loaded when it is first asked for."""
-        from identitylm.signing.wording.equivalence import Rewriter
-        from identitylm.signing.wording.neural.entailment import Entailment
-        from identitylm.signing.wording.neural.paraphraser import Paraphraser
+    def paraphraser(self) -> "SpanParaphraser":
+        from identitylm.signing.wording.neural.paraphraser import SpanParaphraser
 
-        paraphraser = Paraphraser(*_source(PARAPHRASER), self._device)
-        entailment = Entailment(*_source(ENTAILMENT), self._device)
-        return Rewriter(self, paraphraser, entailment)
+        return SpanParaphraser(*_source(PARAPHRASER), self._device)
+
+    @cached_property
+    def entailment(self) -> "Entailment":
+        from identitylm.signing.wording.neural.entailment import Entailment
+
+        return Entailment(*_source(ENTAILMENT), self._device)
 
     def risks(self, text: str, edits: Sequence[Edit], weights: Weights) -> list[float]:
         """Estimate for each edit the chance that a reader finds fault with it."""

@@ -1,17 +1,20 @@
-"""The edits that a text has room for, as the judge and the writer have left them."""
+"""The word lattice of a text: the edits that the filters, the judge and the writer have left."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, product
+from itertools import islice, product
 
 from identitylm.progress import Progress
-from identitylm.signing.wording.arcs import Option, bits
-from identitylm.signing.wording.candidates import Candidate, Reading
+from identitylm.signing.wording import equivalence, filters
+from identitylm.signing.wording.arcs import Arc, bits
+from identitylm.signing.wording.candidates import Source
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.judge import Judge
 from identitylm.signing.wording.screening import Screening
-from identitylm.signing.wording.sources.paraphrases import is_prose
-from identitylm.signing.wording.weights import EDIT_COST, SEEN_COST
+from identitylm.signing.wording.sentences import TokenizedSentence
+from identitylm.signing.wording.sources.lexicon import english
+from identitylm.signing.wording.weights import EDIT_COST, SEEN_COST, weights
 from identitylm.text.edits import Edit
 
 _SENTENCES = 4
@@ -19,72 +22,79 @@ _SENTENCES = 4
 _NEIGHBOURS = 3
 
 
-class Room:
-    """The model reads a text only as far as its room is asked for."""
+class Lattice:
+    """The models read a text only as far as its bits are asked for."""
 
-    def __init__(self, reading: Reading, judge: Callable[[], Judge], progress: Progress) -> None:
-        self._reading, self._judge, self._progress = reading, judge, progress
-        offers = chain.from_iterable(map(reading.candidates, reading.sentences))
+    def __init__(self, document: Document, judge: Callable[[], Judge], progress: Progress) -> None:
+        self._document, self._judge, self._progress = document, judge, progress
+        arcs = filters.arcs(document, english(), document.sentences)
         self._screening = Screening(
-            reading.text, offers, "lexicon", judge, progress, lambda a, b: a.last < b.first
+            document.text, arcs, weights("lexicon"), judge, progress, lambda a, b: a.last < b.first
         )
-        self._unrewritten = iter(reading.sentences)
+        self._unread: dict[Source, Iterator[TokenizedSentence]] = {}
         self._forbidden: list[Edit] = []
-        self.options: list[Option] = []
+        self.arcs: list[Arc] = []
 
     def fill(self, wanted_bits: float) -> None:
-        self._screening.fill(bits(self.options), wanted_bits, self._take)
+        """Add the lexicon's edits. They are the quickest and the safest, so this comes first."""
+        self._screening.fill(bits(self.arcs), wanted_bits, self._take)
 
-    def rewrite(self, wanted_bits: float) -> None:
-        """Add what the paraphraser offers. It is slower and less safe, so `fill` comes first."""
-        reading = self._reading
-        prose = (sentence for sentence in self._unrewritten if is_prose(reading, sentence))
-        while bits(self.options) < wanted_bits and (batch := list(islice(prose, _SENTENCES))):
-            self._progress("rewriting", batch[0].tokens[0].start / len(reading.text))
-            rewriter = self._judge().rewriter
-            accepted = rewriter.accepted(reading, rewriter.offers(reading, batch))
-            options = (Option.of(candidate, cost + EDIT_COST) for candidate, cost in accepted)
-            self.options += filter(self._is_allowed, options)
+    def extend(self, source: Source, wanted_bits: float) -> None:
+        """Add the edits of another source. They must also prove equivalent, and cost more."""
+        document = self._document
+        accepted = (each for each in document.sentences if source.accepts(document, each))
+        unread = self._unread.setdefault(source, accepted)
+        while bits(self.arcs) < wanted_bits and (batch := list(islice(unread, _SENTENCES))):
+            self._progress("rewriting", batch[0].tokens[0].start / len(document.text))
+            new = new_arcs(document, source, batch, self.arcs)
+            passed = equivalence.passing(self._judge(), document, new)
+            arcs = (replace(arc, cost=cost + EDIT_COST) for arc, cost in passed)
+            self.arcs += filter(self._is_allowed, arcs)
 
     def forbid(self, edit: Edit) -> None:
         """Leave those words alone: who rejects one change to them does not want another."""
         self._forbidden.append(edit)
-        self.options = list(filter(self._is_allowed, self.options))
-
-    def _is_allowed(self, option: Option) -> bool:
-        pairs = product(option.edits, self._forbidden)
-        return all(own.end < edit.start or edit.end < own.start for own, edit in pairs)
+        self.arcs = list(filter(self._is_allowed, self.arcs))
 
     def prefer(self, edits: Iterable[Edit]) -> None:
         seen = set(edits)
-        self.options = [
-            replace(option, cost=SEEN_COST) if seen.issuperset(option.edits) else option
-            for option in self.options
+        self.arcs = [
+            replace(arc, cost=SEEN_COST) if seen.issuperset(arc.edits) else arc for arc in self.arcs
         ]
 
-    def _take(self, passed: list[tuple[Candidate, int]]) -> float:
-        singles = [Option.of(each, cost + EDIT_COST * bool(each.mark)) for each, cost in passed]
+    def _is_allowed(self, arc: Arc) -> bool:
+        pairs = product(arc.edits, self._forbidden)
+        return all(own.end < edit.start or edit.end < own.start for own, edit in pairs)
+
+    def _take(self, passed: list[tuple[Arc, int]]) -> float:
+        singles = [replace(arc, cost=cost + EDIT_COST * len(arc.edits[1:])) for arc, cost in passed]
         pairs = list(_neighbours(singles))
-        agreed = self._judge().agree(
-            self._reading.text, [(left.edits[0], right.edits[0]) for left, right in pairs]
-        )
-        options = singles + [
-            Option(left.edits + right.edits, left.first, right.last, left.cost + right.cost)
-            for (left, right), agree in zip(pairs, agreed, strict=True)
+        agreed = self._judge().agree(self._document.text, [(a.edit, b.edit) for a, b in pairs])
+        arcs = singles + [
+            replace(a, edits=a.edits + b.edits, last=b.last, cost=a.cost + b.cost)
+            for (a, b), agree in zip(pairs, agreed, strict=True)
             if agree
         ]
-        self.options += options
-        return bits(options)
+        self.arcs += arcs
+        return bits(arcs)
 
 
-def _neighbours(options: list[Option]) -> Iterator[tuple[Option, Option]]:
-    """Yield pairs of options with no token between them."""
+def new_arcs(
+    document: Document, source: Source, sentences: list[TokenizedSentence], held: Iterable[Arc] = ()
+) -> list[Arc]:
+    """What the lexicon offers too is left to the lexicon, even where the judge turned it down."""
+    known = {arc.change for arc in (*filters.arcs(document, english(), sentences), *held)}
+    return [arc for arc in filters.arcs(document, source, sentences) if arc.change not in known]
+
+
+def _neighbours(arcs: list[Arc]) -> Iterator[tuple[Arc, Arc]]:
+    """Yield pairs of arcs with no token between them."""
     ending, starting = defaultdict(list), defaultdict(list)
-    for option in sorted(options, key=lambda option: option.cost):
-        if len(option.edits) == 1:
-            ending[option.last].append(option)
-            starting[option.first].append(option)
+    for arc in sorted(arcs, key=lambda arc: arc.cost):
+        if len(arc.edits) == 1:
+            ending[arc.last].append(arc)
+            starting[arc.first].append(arc)
     for place in sorted(ending):
         for left, right in product(ending[place][:_NEIGHBOURS], starting[place][:_NEIGHBOURS]):
-            if left.first < right.last and left.edits[0].end <= right.edits[0].start:
+            if left.first < right.last and left.edit.end <= right.edit.start:
                 yield left, right

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from identitylm.signing.wording.sentences import Sentence, split_words
-from identitylm.signing.wording.sources.lexicon import Lexicon
+from identitylm.signing.wording.sentences import TokenizedSentence, split_words
+from identitylm.signing.wording.word_lists import word_list
 from identitylm.text.standard import FOLDS, INVISIBLE
 
 Span = tuple[int, int]
@@ -38,23 +38,24 @@ _PATTERNS = [
 ]
 # Opened in one paragraph and closed in a later one.
 _LONG_QUOTATION = re.compile(r'(?<!\S)["“](?=\S)[^"“”]*(?<=\S)["”](?!\w)')
+_LAYOUT = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]| {4}")
 
 
 class Protection:
     def __init__(
         self,
         text: str,
-        sentences: list[Sentence],
-        lexicon: Lexicon,
+        sentences: list[TokenizedSentence],
         keep: Iterable[str],
         fixed: Iterable[Span],
     ) -> None:
+        self._text = text
         # Even cells stand for the gaps between characters, so that insertions are caught too.
         self._cells = bytearray(2 * len(text) + 1)
         spans = [
             *fixed,
             *_pattern_spans(text),
-            *(span for sentence in sentences for span in _word_spans(sentence, lexicon)),
+            *(span for sentence in sentences for span in _word_spans(sentence)),
             *(span for phrase in keep for span in find_phrase(text, phrase)),
         ]
         for start, end in spans:
@@ -62,7 +63,8 @@ class Protection:
 
     def allows(self, start: int, end: int) -> bool:
         """Tell whether text[start:end], which may be empty, is free to be replaced."""
-        return 1 not in self._cells[2 * start : 2 * end + 1]
+        touched = self._cells[2 * start : 2 * end + 1]
+        return 1 not in touched and not _LAYOUT.search(self._text, start, end)
 
 
 def find_phrase(text: str, phrase: str) -> list[Span]:
@@ -84,19 +86,19 @@ def _pattern_spans(text: str) -> Iterator[Span]:
             yield match.start(), len(text)
 
 
-def _word_spans(sentence: Sentence, lexicon: Lexicon) -> Iterator[Span]:
+def _word_spans(sentence: TokenizedSentence) -> Iterator[Span]:
     tokens, keys = sentence.tokens, sentence.keys
-    foreign = len(keys) > 4 and lexicon.words("@english").isdisjoint(keys)
-    if foreign or not lexicon.words("@legal").isdisjoint(
+    foreign = len(keys) > 4 and word_list("@english").isdisjoint(keys)
+    if foreign or not word_list("@legal").isdisjoint(
         word for key in keys for word in key.lower().split("/")
     ):
         yield tokens[0].start, tokens[-1].end
         return
     named = [key[0].isupper() and key.partition("'")[0] != "I" for key in keys]
     # A first word has a capital anyway. Before a name, take it for a part of that name.
-    named[0] |= any(named[1:2]) and keys[0] not in lexicon.words("@before-name")
+    named[0] |= any(named[1:2]) and keys[0] not in word_list("@before-name")
     for index, token in enumerate(tokens):
-        if named[index] or keys[index] in lexicon.words("@fact"):
+        if named[index] or keys[index] in word_list("@fact"):
             yield token.start, token.end
         if named[index] and any(named[index + 2 : index + 3]) and keys[index + 1] in ("of", "&"):
             yield token.start, tokens[index + 2].end

@@ -1,11 +1,12 @@
-"""Putting offered edits before the judge, a batch at a time and only as far as is needed."""
+"""Putting edits before the judge, a batch at a time and only as far as is needed."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Generic, Protocol, TypeVar
 
 from identitylm.progress import Progress
+from identitylm.signing.wording.batching import batches
 from identitylm.signing.wording.judge import Judge
-from identitylm.signing.wording.weights import Source, weights
+from identitylm.signing.wording.weights import Weights
 from identitylm.text.edits import Edit
 
 _BATCH = 120
@@ -16,47 +17,32 @@ class _HasEdit(Protocol):
     def edit(self) -> Edit: ...
 
 
-Offer = TypeVar("Offer", bound=_HasEdit)
+_Item = TypeVar("_Item", bound=_HasEdit)
 
 
-class Screening(Generic[Offer]):
-    """A batch ends only between two offers that are `apart`, so each batch's bits add up."""
+class Screening(Generic[_Item]):
+    """A batch ends only between two items that are `apart`, so each batch's bits add up."""
 
     def __init__(
         self,
         text: str,
-        offers: Iterable[Offer],
-        source: Source,
+        items: Iterable[_Item],
+        weights: Weights,
         judge: Callable[[], Judge],
         progress: Progress,
-        apart: Callable[[Offer, Offer], bool],
+        apart: Callable[[_Item, _Item], bool],
     ) -> None:
-        self._text, self._weights = text, weights(source)
+        self._text, self._weights = text, weights
         self._judge, self._progress = judge, progress
-        self._batches = _batches(offers, apart)
+        self._batches = batches(items, lambda b, item: len(b) >= _BATCH and apart(b[-1], item))
 
     def fill(
-        self, held: float, wanted: float, take: Callable[[list[tuple[Offer, int]]], float]
+        self, held: float, wanted: float, take: Callable[[list[tuple[_Item, int]]], float]
     ) -> None:
-        """`take` gets a batch's offers that pass, with their costs, and returns their bits."""
-        text, fitted = self._text, self._weights
+        """`take` gets a batch's items that pass, with their costs, and returns their bits."""
+        text, weights = self._text, self._weights
         while held < wanted and (batch := next(self._batches, None)):
             judge = self._judge()
             self._progress("judging", max(batch[0].edit.start / len(text), held / wanted))
-            risks = judge.risks(text, [offer.edit for offer in batch], fitted)
-            pairs = zip(batch, risks, strict=True)
-            held += take(
-                [(o, fitted.cost(risk)) for o, risk in pairs if risk <= fitted.highest_risk]
-            )
-
-
-def _batches(
-    offers: Iterable[Offer], apart: Callable[[Offer, Offer], bool]
-) -> Iterator[list[Offer]]:
-    batch: list[Offer] = []
-    for offer in offers:
-        if len(batch) >= _BATCH and apart(batch[-1], offer):
-            yield batch
-            batch = []
-        batch.append(offer)
-    yield batch
+            costs = map(weights.cost, judge.risks(text, [item.edit for item in batch], weights))
+            held += take([(item, cost) for item, cost in zip(batch, costs, strict=True) if cost])

@@ -1,4 +1,4 @@
-"""A text as the lexicon reads it: sentences of words and marks, each with its place."""
+"""A text as sentences of words and marks, each with its place."""
 
 import re
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Sentence:
+class TokenizedSentence:
     tokens: tuple[Token, ...]
     offset: int
     """How many tokens of the text come before it."""
@@ -65,19 +65,19 @@ def is_abbreviation(word: str) -> bool:
     return bool(_ABBREVIATION.fullmatch(word))
 
 
-def split_sentences(text: str) -> list[Sentence]:
-    sentences: list[Sentence] = []
+def split_sentences(text: str) -> list[TokenizedSentence]:
+    sentences: list[TokenizedSentence] = []
     current: list[Token] = []
     offset = 0
     for match in _TOKEN.finditer(text):
         token = Token(match.start(), match.end(), match[0])
         if current and _starts_sentence(current, text[current[-1].end : token.start], token.text):
-            sentences.append(Sentence(tuple(current), offset))
+            sentences.append(TokenizedSentence(tuple(current), offset))
             offset += len(current)
             current = []
         current.append(token)
     if current:
-        sentences.append(Sentence(tuple(current), offset))
+        sentences.append(TokenizedSentence(tuple(current), offset))
     return sentences
 
 

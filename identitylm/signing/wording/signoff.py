@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_left
 
-from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.padding import line_break
 from identitylm.signing.wording.protect import HISTORY, SIGNATURE_RULE
+from identitylm.signing.wording.word_lists import word_list
 
 _CLOSING = re.compile(
     r"""(?x)
@@ -35,12 +36,12 @@ _ANNOUNCEMENT = re.compile(r"(?i)\b(?:follow(?:s|ing)|below|here are|groups|list
 _LONGEST_SIGN_OFF = 600
 
 
-def courtesy_place(reading: Reading) -> tuple[int, str] | None:
+def courtesy_place(document: Document) -> tuple[int, str] | None:
     """Return where a closing sentence belongs and the white space to put before it, if anywhere."""
-    text = reading.text
+    text = document.text
     trailers = (pattern.search(text) for pattern in (HISTORY, SIGNATURE_RULE, _POSTSCRIPT))
     own = text[: min((match.start() for match in trailers if match), default=len(text))]
-    start = _sign_off(own, reading)
+    start = _sign_off(own, document)
     body = own[:start].rstrip()
     gap = own[len(body) : start]
     if start == len(own):
@@ -55,7 +56,7 @@ def courtesy_place(reading: Reading) -> tuple[int, str] | None:
     if (
         _LEFT_OPEN.search(body.rpartition("\n\n")[2][-_LONGEST_SIGN_OFF:])
         or body.endswith((":", ","))
-        or not reading.protection.allows(len(body), len(body))
+        or not document.protection.allows(len(body), len(body))
     ):
         return None
     return len(body), gap if "\n" in gap else " "
@@ -67,18 +68,18 @@ def _is_list(own: str, start: int) -> bool:
     return bool(announced) and len(own[start:].split()) > 3
 
 
-def _sign_off(own: str, reading: Reading) -> int:
+def _sign_off(own: str, document: Document) -> int:
     """Return the start of the first closing formula, name or loose line that no prose follows."""
-    prose = reading.lexicon.words("@english") - {"of", "at", "for", "and", "the", "thanks", "thank"}
+    prose = word_list("@english") - {"of", "at", "for", "and", "the", "thanks", "thank"}
     earliest = max(len(own) - _LONGEST_SIGN_OFF, 1)
     prose_starts = [
         token.start
-        for sentence in reading.sentences
+        for sentence in document.sentences
         for token, key in zip(sentence.tokens, sentence.keys, strict=True)
         if key in prose and token.start < len(own)
     ]
     starts = {match.end() for match in _LINE_START.finditer(own, earliest)}
-    starts |= {sentence.tokens[0].start for sentence in reading.sentences}
+    starts |= {sentence.tokens[0].start for sentence in document.sentences}
     for start in sorted(start for start in starts if earliest <= start < len(own)):
         closing = _CLOSING.match(own, start)
         after_stop = _FULL_STOP.search(own[max(start - 40, 0) : start].rstrip())

@@ -1,4 +1,8 @@
-"""The choices in a text's slots that a signer may use: those that fit where they stand."""
+"""The lattice of a public signature: the members of each slot that fit where they stand.
+
+The spec fixes the slots' own sentences and tokens, so they are no `Source`. They do share
+`filters.allows` with the sources.
+"""
 
 import math
 import re
@@ -8,10 +12,12 @@ from dataclasses import dataclass, replace
 from itertools import chain, product
 
 from identitylm.progress import Progress
-from identitylm.signing.wording.candidates import Reading, article_for
+from identitylm.signing.wording import filters
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.judge import Judge
 from identitylm.signing.wording.screening import Screening
-from identitylm.signing.wording.weights import EDIT_COST, SEEN_COST
+from identitylm.signing.wording.splicing import article_for
+from identitylm.signing.wording.weights import EDIT_COST, SEEN_COST, weights
 from identitylm.text import classes
 from identitylm.text.classes import Sentence, Slot
 from identitylm.text.edits import Edit
@@ -32,24 +38,24 @@ class Swap:
     cost: int = 0
 
 
-class Swaps:
-    """`sentences` are those of the reading's text from `start` on."""
+class SlotLattice:
+    """`sentences` are those of the document's text from `start` on."""
 
     def __init__(
         self,
-        reading: Reading,
+        document: Document,
         start: int,
         sentences: Sequence[Sentence],
         judge: Callable[[], Judge],
         progress: Progress,
     ) -> None:
-        self._reading, self._sentences = reading, sentences
-        self._classes, self._offsets = classes.standard(), Offsets(reading.text, start)
+        self._document, self._sentences = document, sentences
+        self._classes, self._offsets = classes.standard(), Offsets(document.text, start)
         self._slots = [slot for sentence in sentences for slot in sentence.slots]
         self._screening = Screening(
-            reading.text,
-            self.offered(),
-            "classes",
+            document.text,
+            self.candidates(),
+            weights("classes"),
             judge,
             progress,
             lambda a, b: a.sentence != b.sentence,
@@ -92,11 +98,11 @@ class Swaps:
         self.sites = [site for site in kept if site]
         return bool(dropped)
 
-    def offered(self) -> Iterator[Swap]:
+    def candidates(self) -> Iterator[Swap]:
         """Yield every change of one slot that the rules allow, before the model has a say."""
         first = 0
         for number, sentence in enumerate(self._sentences):
-            if sentence.slots and self._reading.style.english and self._is_whole(sentence):
+            if sentence.slots and self._document.style.english and self._is_whole(sentence):
                 for index, slot in enumerate(sentence.slots, first):
                     for choice in range(len(self._classes.members(slot))):
                         if choice != slot.choice and (swap := self._swap(number, {index: choice})):
@@ -107,7 +113,7 @@ class Swaps:
         """The standard cannot see layout, so it runs a heading or an item into what follows."""
         length = sum(map(len, classes.pieces(sentence.keys, capital=False)))
         start, end = map(self._offsets.raw, (sentence.start, sentence.start + length))
-        return not _BLOCKS.search(self._reading.text[start:end])
+        return not _BLOCKS.search(self._document.text[start:end])
 
     def _take(self, passed: list[tuple[Swap, int]]) -> float:
         singles = (replace(s, cost=cost + EDIT_COST * _adds_and(s.edit)) for s, cost in passed)
@@ -158,18 +164,18 @@ class Swaps:
         if before[:1] == after[:1] == " ":
             place, before, after = place + 1, before[1:], after[1:]
         start, end = self._offsets.raw(place), self._offsets.raw(place + len(before))
-        reading, article = self._reading, keys[head - 1] if head else ""
-        typed, last = reading.text[start:end], len(old) - tail
+        document, article = self._document, keys[head - 1] if head else ""
+        kind = self._classes.rules[next(iter(choices)).number].kind
+        after = after.replace("'", document.style.apostrophe)
+        edit = Edit(start, end, document.text[start:end], after, kind)
+        words, last = keys[head : len(keys) - tail], len(old) - tail
         if (
-            normal_form(typed) != before.strip()
+            normal_form(edit.before) != before.strip()
             or (article in ("a", "an") and article != article_for(keys[head]))
-            or not reading.welcomes(keys[head : len(keys) - tail], sentence.keys, head, last)
-            or not reading.may_replace(start, end)
+            or not filters.allows(document, edit, sentence.keys, head, last, words)
         ):
             return None
-        kind = self._classes.rules[next(iter(choices)).number].kind
-        edit = Edit(start, end, typed, after.replace("'", reading.style.apostrophe), kind)
-        follows_on = _AFTER_SENTENCE.search(reading.text, max(start - 4, 0), start)
+        follows_on = _AFTER_SENTENCE.search(document.text, max(start - 4, 0), start)
         return edit if follows_on or not _adds_and(edit) else None
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from identitylm.signing.wording.sentences import Sentence
-from identitylm.signing.wording.sources.lexicon import Lexicon
+from identitylm.signing.wording.sentences import TokenizedSentence
+from identitylm.signing.wording.word_lists import word_list
 from identitylm.text.rules import Phrase
 
 _CONTRACTION = re.compile(r".*(?:n't|'m|'ve|'ll|'d|'re)|(?:it|that|there|here|let|what|s?he)'s")
@@ -15,7 +15,7 @@ _ATTACHED_MARKS = frozenset(",.;:!?")
 
 
 @dataclass(frozen=True)
-class Style:
+class WriterStyle:
     english: bool
     formal: bool
     avoided: frozenset[str]
@@ -24,12 +24,12 @@ class Style:
     lower_case: bool
 
     @classmethod
-    def of(cls, text: str, sentences: list[Sentence], lexicon: Lexicon) -> "Style":
+    def of(cls, text: str, sentences: list[TokenizedSentence]) -> "WriterStyle":
         counts = Counter(key for sentence in sentences for key in sentence.keys)
         words = sum(count for key, count in counts.items() if key[0].islower())
 
         def uses(name: str) -> int:
-            return sum(counts[word] for word in lexicon.words(name))
+            return sum(counts[word] for word in word_list(name))
 
         contracts = any(_CONTRACTION.fullmatch(key) for key in counts)
         typed = {token.text for sentence in sentences for token in sentence.tokens}
@@ -37,7 +37,7 @@ class Style:
         lower_case = "I" not in typed and 2 * small > len(sentences)
         casual = lower_case or uses("@casual-cue") > uses("@formal-cue")
         formal = not casual and not contracts and uses("@formal-cue") > 0
-        avoided = lexicon.words("@formal" if casual else "@casual") if casual or formal else ()
+        avoided = word_list("@formal" if casual else "@casual") if casual or formal else ()
         return cls(
             english=words > 0 and uses("@english") >= _LEAST_ENGLISH * words,
             formal=formal,

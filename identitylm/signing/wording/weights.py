@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from identitylm.signing.wording.sources.lexicon import DATA
+from identitylm.signing.wording.word_lists import DATA
 
-Source = Literal["lexicon", "classes", "rewrites"]
+WeightsName = Literal["lexicon", "classes", "rewrites"]
 
 # An edit costs this much, and the riskiest that passes twice as much.
 EDIT_COST = 8
@@ -29,14 +29,16 @@ class Weights:
         score = sum(self.weights.get(name, 0) * value for name, value in features.items())
         return (1 + math.tanh((self.bias + score) / 2)) / 2
 
-    def cost(self, risk: float) -> int:
-        return round(EDIT_COST * (1 + risk / self.highest_risk))
+    def cost(self, risk: float) -> int | None:
+        """Return None for an edit that is too risky to make."""
+        share = risk / self.highest_risk
+        return round(EDIT_COST * (1 + share)) if share <= 1 else None
 
 
-def weights_file(source: Source) -> Path:
-    return DATA / "weights" / f"{source}.json"
+def weights_file(name: WeightsName) -> Path:
+    return DATA / "weights" / f"{name}.json"
 
 
 @cache
-def weights(source: Source) -> Weights:
-    return Weights(**json.loads(weights_file(source).read_text(encoding="utf-8")))
+def weights(name: WeightsName) -> Weights:
+    return Weights(**json.loads(weights_file(name).read_text(encoding="utf-8")))

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import torch
 
 from identitylm.models import load_model, load_tokenizer
 from identitylm.models.beam_search import BeamSearch, Hypothesis, Prompt
+from identitylm.signing.wording.candidates import EditCandidate
 from identitylm.signing.wording.neural.detours import MOST_NEW, REACH, Detour, Detours
+from identitylm.signing.wording.protect import Protection
+from identitylm.signing.wording.sentences import TokenizedSentence, split_words
 
+KIND = "rewrite"
 _WIDTH = 4
 # Detours that are less likely than this are nearly all wrong, and would each cost a judgement.
 _FLOOR = -6.0
@@ -28,26 +32,10 @@ _END = "<|im_end|>"
 
 
 @dataclass(frozen=True)
-class Source:
-    """A sentence, as words and marks that each begin with the space before them."""
-
-    pieces: Sequence[str]
-    free: Sequence[bool]
-    """Whether each piece may be replaced."""
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    """`words` take the place of pieces [first, last)."""
-
-    first: int
-    last: int
-    words: str
-    log_probability: float
-
-
-@dataclass(frozen=True)
 class _Fork:
+    """Where a search starts. A piece is one of the sentence's own tokens, a word or a mark."""
+
+    sentence: TokenizedSentence
     piece: int
     place: int
     ahead: list[int]
@@ -55,7 +43,7 @@ class _Fork:
     """For each token ahead, the piece that it starts, if a detour may rejoin there."""
 
 
-class Paraphraser:
+class SpanParaphraser:
     def __init__(self, name: str, revision: str | None, device: str | None = None) -> None:
         self._tokenizer = load_tokenizer(name, revision)
         model = load_model(name, revision, device)
@@ -72,57 +60,64 @@ class Paraphraser:
             continuing=mask(" ?[a-z]+| I|'[a-z]{1,2}|,"),
         )
 
-    def rewrites(self, sources: Sequence[Source]) -> list[list[Rewrite]]:
+    def candidates(
+        self, sentences: Sequence[TokenizedSentence], protection: Protection
+    ) -> Iterator[EditCandidate]:
+        """The beams are too few to spend any on protected words, so those are only copied."""
         prompts, forks = [], []
-        for number, source in enumerate(sources):
-            tokens, own = self._read(source)
+        for sentence in sentences:
+            tokens, own = self._read(sentence, protection)
             if own:
                 prompts.append(Prompt(tokens, [fork.place for fork in own]))
-                forks += [(number, fork) for fork in own]
+                forks += own
         state = Detour(
-            ahead=self._tensor([fork.ahead for _, fork in forks]),
-            may_rejoin=self._tensor([[at is not None for at in fork.rejoins] for _, fork in forks]),
+            ahead=self._tensor([fork.ahead for fork in forks]),
+            may_rejoin=self._tensor([[at is not None for at in fork.rejoins] for fork in forks]),
             rejoining=self._tensor([[False] * REACH for _ in forks]),
-            opens=self._tensor([fork.piece == 0 for _, fork in forks]),
+            opens=self._tensor([fork.piece == 0 for fork in forks]),
             length=self._tensor([0 for _ in forks]),
         )
         results = self._search.run(
             prompts, self._guide, state, width=_WIDTH, steps=MOST_NEW + 2, keep=_WIDTH, floor=_FLOOR
         )
-        found: list[list[Rewrite]] = [[] for _ in sources]
-        for (number, fork), hypotheses in zip(forks, results, strict=True):
-            found[number] += (self._rewrite(fork, hypothesis) for hypothesis in hypotheses)
-        return found
+        for fork, hypotheses in zip(forks, results, strict=True):
+            yield from (self._candidate(fork, hypothesis) for hypothesis in hypotheses)
 
-    def _read(self, source: Source) -> tuple[list[int], list[_Fork]]:
-        sentence = "".join(source.pieces)
-        asked = self._tokenizer.encode(_prompt(sentence)).ids
-        copy = self._tokenizer.encode(sentence, add_special_tokens=False)
-        piece_at = {at: n for n, at in enumerate(accumulate(map(len, source.pieces), initial=0))}
+    def _read(
+        self, sentence: TokenizedSentence, protection: Protection
+    ) -> tuple[list[int], list[_Fork]]:
+        tokens = sentence.tokens
+        spaced = [tokens[0].text, *(" " * (a.end < b.start) + b.text for a, b in pairwise(tokens))]
+        free = [t.text[0].isalpha() and protection.allows(t.start, t.end) for t in tokens]
+        # The last piece stays, since an edit of the lexicon may change it from afar.
+        free[-1] = False
+        asked = self._tokenizer.encode(_prompt("".join(spaced))).ids
+        copy = self._tokenizer.encode("".join(spaced), add_special_tokens=False)
+        piece_at = {at: n for n, at in enumerate(accumulate(map(len, spaced), initial=0))}
         # A character can take several tokens, and only the first of them starts a piece.
         pieces = [piece_at.pop(start, None) for start, _ in copy.offsets]
-        return asked + copy.ids, list(self._forks(source, copy.ids, pieces, len(asked)))
-
-    def _forks(
-        self, source: Source, copy: list[int], pieces: list[int | None], offset: int
-    ) -> Iterator[_Fork]:
+        forks = []
         for place, piece in enumerate(pieces):
-            if piece is not None and source.free[piece]:
-                ahead = [*copy[place:], *[self._end] * REACH][: REACH + 1]
+            if piece is not None and free[piece]:
+                ahead = [*copy.ids[place:], *[self._end] * REACH][: REACH + 1]
                 rejoins = [
-                    at if at is not None and all(source.free[piece:at]) else None
+                    at if at is not None and all(free[piece:at]) else None
                     for at in [*pieces[place:], *[None] * REACH][:REACH]
                 ]
-                yield _Fork(piece, offset + place, ahead, rejoins)
+                forks.append(_Fork(sentence, piece, len(asked) + place, ahead, rejoins))
+        return asked + copy.ids, forks
 
-    def _rewrite(self, fork: _Fork, hypothesis: Hypothesis) -> Rewrite:
+    def _candidate(self, fork: _Fork, hypothesis: Hypothesis) -> EditCandidate:
         *new, one, two = hypothesis.tokens
         last = next(
             piece
             for n, piece in enumerate(fork.rejoins)
             if piece is not None and fork.ahead[n : n + 2] == [one, two]
         )
-        return Rewrite(fork.piece, last, self._tokenizer.decode(new), hypothesis.log_probability)
+        words, chance = split_words(self._tokenizer.decode(new)), hypothesis.log_probability
+        if fork.piece == 0 and words and words[0].partition("'")[0] != "I":
+            words = (words[0].lower(), *words[1:])
+        return EditCandidate(fork.sentence, fork.piece, last, words, KIND, log_probability=chance)
 
     def _tensor(self, values: Sequence[object]) -> torch.Tensor:
         return torch.tensor(values, device=self._search.device)

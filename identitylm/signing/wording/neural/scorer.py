@@ -13,6 +13,7 @@ from identitylm.models import best_device, load_tokenizer, load_weights, running
 from identitylm.models.beam_search.layers import in_place
 from identitylm.models.beam_search.llama import Llama, is_plain_llama
 from identitylm.models.beam_search.tree import additive, attention
+from identitylm.signing.wording.batching import batches
 from identitylm.signing.wording.signals import Signals
 from identitylm.text.edits import Edit, apply
 
@@ -61,7 +62,7 @@ class Scorer:
     @running()
     def signals(self, text: str, edits: Sequence[Edit]) -> list[Signals]:
         found: dict[Edit, Signals] = {}
-        for group in _groups(sorted(edits)):
+        for group in batches(sorted(edits), lambda g, edit: edit.start - g[0].start > _STRETCH):
             found.update(zip(group, self._passage(text, group), strict=True))
         return [found[edit] for edit in edits]
 
@@ -167,17 +168,6 @@ def _pick(predictions: Tensor, tokens: Tensor) -> list[float]:
 def _unwrapped(passage: str) -> str:
     """Keep only the line breaks that follow a mark, so that wrapping does not sway the model."""
     return _BREAKS.sub("\n", _WRAPPING.sub(" ", passage.strip().lstrip("\ufeff"))) + "\n"
-
-
-def _groups(edits: list[Edit]) -> Iterator[list[Edit]]:
-    group: list[Edit] = []
-    for edit in edits:
-        if group and edit.start - group[0].start > _STRETCH:
-            yield group
-            group = []
-        group.append(edit)
-    if group:
-        yield group
 
 
 def _branch(trunk: list[int], edited: list[int]) -> _Branch:
