@@ -6,7 +6,6 @@ from typing import Any, Protocol
 from torch import Tensor, no_grad, stack
 
 from identitylm.errors import ModelError
-from identitylm.models.beam_search.gpt2 import GPT2
 from identitylm.models.beam_search.layers import in_place, joined
 from identitylm.models.beam_search.llama import Llama, is_plain_llama
 from identitylm.models.beam_search.t5 import T5
@@ -24,8 +23,6 @@ def decoder_for(model: Any, *, packed: bool) -> Decoder:
     config = model.config
     if config.model_type == "t5":
         return T5(model)
-    if config.model_type == "gpt2":
-        return GPT2(model)
     if is_plain_llama(config.to_dict()):
         return Llama(config.to_dict(), model.state_dict(), joined if packed else in_place)
     # A recurrent or convolutional layer would read the rows of a tree as one text.

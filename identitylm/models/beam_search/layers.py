@@ -12,21 +12,18 @@ Layer = Callable[[Tensor], Tensor]
 
 def joined(*weights: Tensor) -> Layer:
     """Return one product for several linear layers without bias. It copies their weights."""
-    return product(_beside(weights, 0))
+    weight = _beside(weights, 0)
+    if not (weight.is_cpu and weight.dtype == torch.bfloat16 and _has_onednn()):
+        return partial(linear, weight=weight)
+    # oneDNN would otherwise rearrange the weights in every call: half of the time for a few rows.
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 16)
+    multiply = torch.ops.mkldnn._linear_pointwise.default
+    return lambda rows: multiply(rows, packed, None, "none", [], "")
 
 
 def in_place(*weights: Tensor) -> Layer:
     """The same with no copy, which takes a second to make and does not speed up many rows."""
     return lambda rows: _beside([linear(rows, weight) for weight in weights], -1)
-
-
-def product(weight: Tensor, bias: Tensor | None = None) -> Layer:
-    if not (weight.is_cpu and weight.dtype == torch.bfloat16 and _has_onednn()):
-        return partial(linear, weight=weight, bias=bias)
-    # oneDNN would otherwise rearrange the weights in every call: half of the time for a few rows.
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 16)
-    multiply = torch.ops.mkldnn._linear_pointwise.default
-    return lambda rows: multiply(rows, packed, bias, "none", [], "")
 
 
 def norm(weight: Tensor, epsilon: float) -> Layer:
