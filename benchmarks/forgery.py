@@ -5,7 +5,6 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import product
 
 from benchmarks import emails
@@ -17,6 +16,7 @@ from identitylm.keys.bundle import SecretKey
 from identitylm.keys.journal import Journal
 from identitylm.schemes import addressed
 from identitylm.signing.search import meet_in_the_middle
+from identitylm.signing.search.wordings import Wordings
 from identitylm.text.standard import units
 
 Change = Callable[[str, random.Random], str]
@@ -73,16 +73,11 @@ def alterations(
     return outcomes
 
 
-@dataclass(frozen=True)
-class _Numbered:
+def _numbered(words: str) -> Wordings:
     """A unit whose wordings come in a fixed order, as edits do: the worst case for repeats."""
-
-    words: str
-    count: int = 1 << 16
-    highest_cost: int = (1 << 12) - 1
-
-    def at_cost(self, cost: int) -> list[str]:
-        return [f"{self.words} v{16 * cost + n}." for n in range(16)]
+    return Wordings(
+        1 << 16, (1 << 12) - 1, lambda cost: [f"{words} v{16 * cost + n}." for n in range(16)]
+    )
 
 
 def splices(channel: addressed.Channel, level: int, size: int, journal: Journal | None) -> Tally:
@@ -95,7 +90,7 @@ def splices(channel: addressed.Channel, level: int, size: int, journal: Journal 
     chains: dict[str, set[str]] = {}
     names, amounts = {}, {}
     for name, amount in sorted(drafts):
-        draft = [_Numbered(f"Dear customer {name}"), _Numbered(f"Please pay ${amount}")]
+        draft = [_numbered(f"Dear customer {name}"), _numbered(f"Please pay ${amount}")]
         chosen = meet_in_the_middle.search(
             channel, draft, level, journal.allows if journal else bool
         )

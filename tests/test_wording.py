@@ -12,7 +12,7 @@ from tiny_models import needs_gpu
 from identitylm import Edit, Judge, capacity
 from identitylm.models import load_model
 from identitylm.signing.wording import filters
-from identitylm.signing.wording.arcs import unit_wordings
+from identitylm.signing.wording.arcs import unit_lattices
 from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.judge import MODEL, REVISION
 from identitylm.signing.wording.sources.lexicon import Lexicon, english
@@ -145,7 +145,7 @@ def test_every_wording_keeps_units_and_line_breaks(seed):
     draw = random.Random(seed)
     words = MEDIUM.split()[draw.randrange(100) :][:40]
     text = "".join(word + draw.choice([" "] * 6 + ["  ", "\n", "\r\n", "\u00a0"]) for word in words)
-    pieces = unit_wordings(text, unit_spans(text), offered(text))
+    pieces = unit_lattices(text, unit_spans(text), offered(text))
     wordings = [draw.choice(unit.at_cost(2) or unit.at_cost(0)) for unit in pieces]
     assert [len(units(wording)) for wording in wordings] == [1] * len(wordings)
     assert len(units("".join(wordings))) == len(units(text))
@@ -155,7 +155,7 @@ def test_every_wording_keeps_units_and_line_breaks(seed):
 def test_room_counts_exactly_the_wordings_that_can_be_listed():
     text = "I think that it is not very difficult, and we do not need additional help."
     found = offered(text)
-    (unit,) = unit_wordings(
+    (unit,) = unit_lattices(
         text, unit_spans(text), [replace(a, cost=1 + a.first % 3) for a in found]
     )
     listed = [wording for cost in range(unit.highest_cost + 1) for wording in unit.at_cost(cost)]

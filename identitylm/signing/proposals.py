@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from identitylm.keys.journal import Journal
 from identitylm.schemes.addressed import Channel
 from identitylm.signing.search.wordings import Wordings
-from identitylm.signing.wording.arcs import Arc, unit_wordings
-from identitylm.signing.wording.padding import Fixed, Padding, Prefixed
+from identitylm.signing.wording.arcs import Arc, unit_lattices
+from identitylm.signing.wording.padding import Padding
 from identitylm.text.edits import Edit
 from identitylm.text.standard import quote_unit, unit_spans
 
@@ -50,12 +50,13 @@ class SearchSpace:
         )
         added = list(padding.units) if padding else []
         if added and len(unit_spans(text[head[-1][0] : position] + " x")) == 1:
-            added[0] = Prefixed(text[head.pop()[0] : position], added[0])
-        self._own = unit_wordings(text, head + tail, arcs)
+            # The writer's last words end in no mark, so they begin the first added unit.
+            added[0] = added[0].after(text[head.pop()[0] : position])
+        self._own = unit_lattices(text, head + tail, arcs)
         self._added = slice(len(head), len(head) + len(added))
-        self._quotes = [Fixed(unit)] if (unit := quote_unit(text[start:])) else []
-        own = [*self._own[: len(head)], *added, *self._own[len(head) :]]
-        self.units: list[Wordings] = [*self._quotes, *own]
+        self._quotes = [Wordings.only(unit)] if (unit := quote_unit(text[start:])) else []
+        own = [Wordings(each.count, each.highest_cost, each.at_cost) for each in self._own]
+        self.units = [*self._quotes, *own[: len(head)], *added, *own[len(head) :]]
 
     def usable_bits(self, level: int) -> float:
         # The search is imported late, here and below, to keep NumPy out of a verifier.

@@ -1,7 +1,7 @@
 """Running a model on the rows of a tree."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from torch import Tensor, no_grad, stack
 
@@ -14,12 +14,9 @@ from identitylm.models.beam_search.tree import Predict, Tree
 _ATTENTION = "identitylm_tree"
 
 
-class Decoder(Protocol):
-    def start(self, tree: Tree, sources: Sequence[Sequence[int]]) -> Predict: ...
-
-
 @no_grad()
-def decoder_for(model: Any, *, packed: bool) -> Decoder:
+def decoder_for(model: Any, *, packed: bool) -> "T5 | Llama | Causal":
+    """Each has `start(tree, sources)`, which returns the function that runs the tree's rows."""
     config = model.config
     if config.model_type == "t5":
         return T5(model)

@@ -1,16 +1,22 @@
 """What the meet-in-the-middle search chooses among."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 
-class Wordings(Protocol):
+@dataclass(frozen=True)
+class Wordings:
     """The ways to word one unit. Costs are whole numbers, and some wording costs 0."""
 
-    @property
-    def count(self) -> int: ...
+    count: int
+    highest_cost: int
+    at_cost: Callable[[int], Sequence[str]]
 
-    @property
-    def highest_cost(self) -> int: ...
+    @classmethod
+    def only(cls, wording: str) -> "Wordings":
+        return cls(1, 0, lambda cost: [] if cost else [wording])
 
-    def at_cost(self, cost: int) -> Sequence[str]: ...
+    def after(self, prefix: str) -> "Wordings":
+        return Wordings(
+            self.count, self.highest_cost, lambda cost: [prefix + w for w in self.at_cost(cost)]
+        )

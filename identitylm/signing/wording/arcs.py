@@ -49,8 +49,8 @@ def _count(arcs: Iterable[Arc]) -> int:
     return ways[0]
 
 
-class UnitWordings:
-    """The wordings of text[start:end], which is one unit."""
+class UnitLattice:
+    """The part of a lattice over text[start:end], which is one unit. Each path is a wording."""
 
     def __init__(self, text: str, start: int, end: int, arcs: list[Arc]) -> None:
         self._text, self._start, self._end = text, start, end
@@ -88,7 +88,7 @@ class UnitWordings:
         )
 
 
-def unit_wordings(text: str, spans: list[tuple[int, int]], arcs: list[Arc]) -> list[UnitWordings]:
+def unit_lattices(text: str, spans: list[tuple[int, int]], arcs: list[Arc]) -> list[UnitLattice]:
     """Give each span the arcs that lie inside it."""
     starts = [start for start, _ in spans]
     inside: list[list[Arc]] = [[] for _ in spans]
@@ -98,4 +98,4 @@ def unit_wordings(text: str, spans: list[tuple[int, int]], arcs: list[Arc]) -> l
         # A unit starts with the space after the last one's mark, and an edit must not take that.
         if index >= 0 and end <= spans[index][1] and (start > starts[index] or not index):
             inside[index].append(arc)
-    return [UnitWordings(text, *span, own) for span, own in zip(spans, inside, strict=True)]
+    return [UnitLattice(text, *span, own) for span, own in zip(spans, inside, strict=True)]

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+from identitylm.signing.search.wordings import Wordings
 from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.padding import Padding, line_break
 from identitylm.signing.wording.signoff import courtesy_place
 from identitylm.signing.wording.style import WriterStyle
-from identitylm.signing.wording.word_lists import DATA, shared
+from identitylm.signing.wording.word_lists import DATA, named_lists
 from identitylm.text import patterns
 from identitylm.text.rules import Conditions, Phrase, entries, parse_conditions
 
@@ -27,17 +28,14 @@ class _Topic:
     forbidden: Conditions
 
 
-class _CourtesySentence:
-    def __init__(self, template: str, style: WriterStyle, gap: str) -> None:
-        self._phrases = _suited(template, style)
-        self._style, self._gap = style, gap
-        self.count = sum(map(len, self._phrases))
-        self.highest_cost = len(self._phrases) - 1
+def _wordings(template: str, style: WriterStyle, gap: str) -> Wordings:
+    by_cost = _suited(template, style)
 
-    def at_cost(self, cost: int) -> list[str]:
-        phrases = self._phrases[cost] if cost <= self.highest_cost else ()
-        capital = not self._style.lower_case
-        return [self._gap + self._style.write(words, capital=capital) for words in phrases]
+    def at_cost(cost: int) -> list[str]:
+        phrases = by_cost[cost] if cost < len(by_cost) else ()
+        return [gap + style.write(words, capital=not style.lower_case) for words in phrases]
+
+    return Wordings(sum(map(len, by_cost)), len(by_cost) - 1, at_cost)
 
 
 def paddings(document: Document) -> Iterator[Padding]:
@@ -68,10 +66,7 @@ def paddings(document: Document) -> Iterator[Padding]:
     for closing in closings if suits("@any") else ():
         templates, named = zip(*(_resolved(sentence) for sentence in closing), strict=True)
         if all(suits(name) for names in named for name in names):
-            units = (
-                _CourtesySentence(t, document.style, g)
-                for t, g in zip(templates, gaps, strict=False)
-            )
+            units = (_wordings(t, document.style, g) for t, g in zip(templates, gaps, strict=False))
             yield Padding("courtesy", position, tuple(units), named)
 
 
@@ -92,7 +87,7 @@ def _data() -> tuple[dict[str, _Topic], list[list[str]]]:
         if entry.startswith("+ "):
             closings.append(entry[2:].split(" + "))
         else:
-            head, required, forbidden = parse_conditions(entry, shared())
+            head, required, forbidden = parse_conditions(entry, named_lists())
             name, _, template = head.partition(" =")
             topics[name] = _Topic(template, required, forbidden)
     return topics, closings

@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from identitylm.signing.wording.word_lists import DATA, word_list
-from identitylm.text import rules
-from identitylm.text.patterns import Step
+from identitylm.signing.wording.word_lists import named_lists, word_list
 
 _WATCHED = "negation", "modality", "time", "actor", "logic"
 _SHORT_FORMS = {
@@ -23,9 +21,7 @@ _OPPOSITE = re.compile("un|in|im|dis|non|de|re|mis")
 
 @cache
 def _lists() -> dict[str, frozenset[str]]:
-    names: dict[str, Step] = {}
-    rules.read(DATA / "guards.txt", names)
-    return {name[1:]: step.words for name, step in names.items()}
+    return {name[1:]: step.words for name, step in named_lists(("guards.txt",)).items()}
 
 
 def objection(keys: Sequence[str], first: int, last: int, words: Sequence[str]) -> str | None:

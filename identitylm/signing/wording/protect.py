@@ -34,10 +34,10 @@ _PATTERNS = [
         rf'(?s)(?<![^\s(\[:=*_-])"(?:{_REST_OF_PARAGRAPH}[^"”])*["”]?',
         rf"(?s)[“„«](?:{_REST_OF_PARAGRAPH}[^”“»\"])*[”“»\"]?",
         rf"(?s)(?<![^\s(\[:])['‘](?=[^\W\d])(?:{_REST_OF_PARAGRAPH}(?:[^'’]|['’](?=\w))){{0,1000}}['’]?",
+        # One that is opened in one paragraph and closed in a later one.
+        r'(?<!\S)["“](?=\S)[^"“”]*(?<=\S)["”](?!\w)',
     )
 ]
-# Opened in one paragraph and closed in a later one.
-_LONG_QUOTATION = re.compile(r'(?<!\S)["“](?=\S)[^"“”]*(?<=\S)["”](?!\w)')
 _LAYOUT = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]| {4}")
 
 
@@ -79,7 +79,7 @@ def find_phrase(text: str, phrase: str) -> list[Span]:
 
 
 def _pattern_spans(text: str) -> Iterator[Span]:
-    for pattern in (*_PATTERNS, _LONG_QUOTATION):
+    for pattern in _PATTERNS:
         yield from (match.span() for match in pattern.finditer(text) if match[0])
     for pattern in (HISTORY, SIGNATURE_RULE):
         if match := pattern.search(text):

@@ -10,12 +10,12 @@ DATA = Path(__file__).parent / "data"
 
 
 @cache
-def shared() -> dict[str, Step]:
+def named_lists(files: tuple[str, ...] = ("word-lists.txt", "contexts.txt")) -> dict[str, Step]:
     names: dict[str, Step] = {}
-    for file in ("word-lists.txt", "contexts.txt"):
+    for file in files:
         rules.read(DATA / file, names)
     return names
 
 
 def word_list(name: str) -> frozenset[str]:
-    return shared()[name].words
+    return named_lists()[name].words

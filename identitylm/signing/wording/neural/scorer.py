@@ -79,7 +79,7 @@ class Scorer:
         states = self._run([_Branch(0, trunk, len(trunk), 0)], cache)
         predictions = self._predict(states)
         chances = [0.0, *_pick(predictions[:-1], self._tensor(trunk[1:]))]
-        for batch in self._batches(branches):
+        for batch in batches(branches, self._is_full):
             new_states = self._run(batch, cache)
             yield from self._compare(batch, new_states, states, predictions, chances)
 
@@ -146,18 +146,10 @@ class Scorer:
     def _predict(self, states: Tensor) -> Tensor:
         return torch.log_softmax(self._model.logits(states), dim=-1, dtype=torch.float32)
 
-    def _batches(self, branches: list[_Branch]) -> Iterator[list[_Branch]]:
-        batch: list[_Branch] = []
-        tokens = 0
-        for branch in branches:
-            if tokens >= self._batch_tokens:
-                yield batch
-                batch, tokens = [], 0
-            batch.append(branch)
-            tokens += len(branch.tokens)
-        yield batch
+    def _is_full(self, batch: list[_Branch], _: _Branch) -> bool:
+        return sum(len(branch.tokens) for branch in batch) >= self._batch_tokens
 
-    def _tensor(self, values: list[int] | list[list[int]]) -> Tensor:
+    def _tensor(self, values: list[int]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from identitylm.signing.wording.candidates import EditCandidate
 from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.sentences import TokenizedSentence
-from identitylm.signing.wording.word_lists import DATA, shared
+from identitylm.signing.wording.word_lists import DATA, named_lists
 from identitylm.text import rules
 from identitylm.text.rules import Phrase, Rule
 
@@ -20,7 +20,7 @@ class Lexicon:
     vetted = True
 
     def __init__(self, files: Iterable[Path]) -> None:
-        self.rules = [rule for file in files for rule in rules.read(file, dict(shared()))]
+        self.rules = [rule for file in files for rule in rules.read(file, dict(named_lists()))]
         self._by_phrase: dict[Phrase, list[Rule]] = defaultdict(list)
         for rule in self.rules:
             for source in rule.sources:
