@@ -9,7 +9,7 @@ from identitylm.errors import Code, ModelError, NoRoomError, Note
 from identitylm.progress import Progress
 from identitylm.signing.mail.outgoing import Outgoing
 from identitylm.signing.proposals import Proposal
-from identitylm.signing.wording.candidates import Reading
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.judge import Judge, default_judge
 from identitylm.text.edits import Edit
 
@@ -17,7 +17,7 @@ Pad = Literal["auto", "none", "code"]
 
 
 @dataclass
-class Job:
+class SigningJob:
     outgoing: Outgoing
     pad: Pad
     keep: Sequence[str]
@@ -27,8 +27,8 @@ class Job:
     notes: list[Note] = field(default_factory=list)
 
     @cached_property
-    def reading(self) -> Reading:
-        return self.outgoing.reading(self.keep)
+    def document(self) -> Document:
+        return self.outgoing.document(self.keep)
 
     def judge(self) -> Judge:
         if self.given_judge is None:
@@ -49,7 +49,7 @@ class Job:
         return self.pad != "code"
 
     def no_room(self, held: float, level: int, missing: int, words: int) -> NoRoomError:
-        english, words = self.reading.style.english, max(words, 10)
+        english, words = self.document.style.english, max(words, 10)
         return NoRoomError(
             f"the wording holds {held:.0f} bits for a signature of {level}: "
             f"{missing} more {'is' if missing == 1 else 'are'} needed",

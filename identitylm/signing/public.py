@@ -9,10 +9,10 @@ from identitylm.errors import Note
 from identitylm.keys.bundle import SecretKey
 from identitylm.schemes import public
 from identitylm.schemes.suites import Suite
-from identitylm.signing.job import Job
+from identitylm.signing.job import SigningJob
 from identitylm.signing.proposals import Proposal
 from identitylm.signing.wording.padding import line_break
-from identitylm.signing.wording.swaps import Swap, Swaps
+from identitylm.signing.wording.slot_lattice import SlotLattice, Swap
 from identitylm.text.edits import Edit
 from identitylm.text.standard import INVISIBLE, SPACES
 
@@ -25,7 +25,7 @@ _GROUPS_IN_A_LINE = 8
 
 
 class PublicSigner:
-    def __init__(self, job: Job, key: SecretKey, suite: Suite, context: str) -> None:
+    def __init__(self, job: SigningJob, key: SecretKey, suite: Suite, context: str) -> None:
         self._job, self._key, self._suite, self._context = job, key, suite, context
         self._text, self.level = job.outgoing.text, suite.bits
         self._code_rejected = False
@@ -74,10 +74,10 @@ class PublicSigner:
         return public.Carrier(self._job.outgoing.own)
 
     @cached_property
-    def _swaps(self) -> Swaps:
+    def _swaps(self) -> SlotLattice:
         job = self._job
         start, sentences = job.outgoing.start, self._carrier.sentences
-        return Swaps(job.reading, start, sentences, job.judge, job.progress)
+        return SlotLattice(job.document, start, sentences, job.judge, job.progress)
 
     def _could_have_room(self) -> bool:
         """This needs no model."""

@@ -13,7 +13,7 @@ from identitylm import ModelError
 from identitylm.models import first_weights, load_model, load_tokenizer
 from identitylm.models.beam_search import BeamSearch
 from identitylm.signing.wording.judge import MODEL, MODELS, REVISION, VARIABLES, Judge, _source
-from identitylm.signing.wording.scorer import Scorer
+from identitylm.signing.wording.neural.scorer import Scorer
 from identitylm.text.edits import Edit
 from tests.support.tiny_models import CONFIGS, build, tiny
 
@@ -153,7 +153,7 @@ def test_signing_with_edits_does_not_import_transformers(cli):
 
 def test_models_that_are_downloaded_load_with_no_network(cli, judge, tmp_path):
     """The hub's client calls home even for `local_files_only`, unless it did so that day."""
-    assert judge.rewriter
+    assert judge.paraphraser and judge.entailment
     watch = (
         "import os, sys\n"
         "names = 'socket.connect', 'socket.getaddrinfo'\n"

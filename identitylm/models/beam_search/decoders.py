@@ -1,12 +1,11 @@
 """Running a model on the rows of a tree."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from torch import Tensor, no_grad, stack
 
 from identitylm.errors import ModelError
-from identitylm.models.beam_search.gpt2 import GPT2
 from identitylm.models.beam_search.layers import in_place, joined
 from identitylm.models.beam_search.llama import Llama, is_plain_llama
 from identitylm.models.beam_search.t5 import T5
@@ -15,17 +14,12 @@ from identitylm.models.beam_search.tree import Predict, Tree
 _ATTENTION = "identitylm_tree"
 
 
-class Decoder(Protocol):
-    def start(self, tree: Tree, sources: Sequence[Sequence[int]]) -> Predict: ...
-
-
 @no_grad()
-def decoder_for(model: Any, *, packed: bool) -> Decoder:
+def decoder_for(model: Any, *, packed: bool) -> "T5 | Llama | Causal":
+    """Each has `start(tree, sources)`, which returns the function that runs the tree's rows."""
     config = model.config
     if config.model_type == "t5":
         return T5(model)
-    if config.model_type == "gpt2":
-        return GPT2(model)
     if is_plain_llama(config.to_dict()):
         return Llama(config.to_dict(), model.state_dict(), joined if packed else in_place)
     # A recurrent or convolutional layer would read the rows of a tree as one text.

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from identitylm.signing.wording.candidates import Reading
-from identitylm.signing.wording.lexicon import DATA, english
+from identitylm.signing.search.wordings import Wordings
+from identitylm.signing.wording.document import Document
 from identitylm.signing.wording.padding import Padding, line_break
 from identitylm.signing.wording.signoff import courtesy_place
-from identitylm.signing.wording.style import Style
+from identitylm.signing.wording.style import WriterStyle
+from identitylm.signing.wording.word_lists import DATA, named_lists
 from identitylm.text import patterns
 from identitylm.text.rules import Conditions, Phrase, entries, parse_conditions
 
@@ -27,27 +28,24 @@ class _Topic:
     forbidden: Conditions
 
 
-class _Sentence:
-    def __init__(self, template: str, style: Style, gap: str) -> None:
-        self._phrases = _suited(template, style)
-        self._style, self._gap = style, gap
-        self.count = sum(map(len, self._phrases))
-        self.highest_cost = len(self._phrases) - 1
+def _wordings(template: str, style: WriterStyle, gap: str) -> Wordings:
+    by_cost = _suited(template, style)
 
-    def at_cost(self, cost: int) -> list[str]:
-        phrases = self._phrases[cost] if cost <= self.highest_cost else ()
-        capital = not self._style.lower_case
-        return [self._gap + self._style.write(words, capital=capital) for words in phrases]
+    def at_cost(cost: int) -> list[str]:
+        phrases = by_cost[cost] if cost < len(by_cost) else ()
+        return [gap + style.write(words, capital=not style.lower_case) for words in phrases]
+
+    return Wordings(sum(map(len, by_cost)), len(by_cost) - 1, at_cost)
 
 
-def paddings(reading: Reading) -> Iterator[Padding]:
+def paddings(document: Document) -> Iterator[Padding]:
     """Yield the closings that suit the mail, the shorter ones first."""
-    place = courtesy_place(reading) if reading.style.english else None
+    place = courtesy_place(document) if document.style.english else None
     if place is None:
         return
     position, gap = place
     topics, closings = _data()
-    sentences = reading.sentences
+    sentences = document.sentences
     sentences = sentences[:_SENTENCES_READ] + sentences[_SENTENCES_READ:][-_SENTENCES_READ:]
     framed = [("^", *sentence.keys, "$") for sentence in sentences]
 
@@ -64,11 +62,11 @@ def paddings(reading: Reading) -> Iterator[Padding]:
         topic = topics[name]
         return (not topic.required or met(topic.required)) and not met(topic.forbidden)
 
-    gaps = gap, gap if gap == line_break(reading.text) else " "
+    gaps = gap, gap if gap == line_break(document.text) else " "
     for closing in closings if suits("@any") else ():
         templates, named = zip(*(_resolved(sentence) for sentence in closing), strict=True)
         if all(suits(name) for names in named for name in names):
-            units = (_Sentence(t, reading.style, g) for t, g in zip(templates, gaps, strict=False))
+            units = (_wordings(t, document.style, g) for t, g in zip(templates, gaps, strict=False))
             yield Padding("courtesy", position, tuple(units), named)
 
 
@@ -85,19 +83,18 @@ def _resolved(template: str) -> tuple[str, frozenset[str]]:
 @cache
 def _data() -> tuple[dict[str, _Topic], list[list[str]]]:
     topics, closings = {}, []
-    names = english().names
     for _, entry in entries(DATA / "courtesy.txt"):
         if entry.startswith("+ "):
             closings.append(entry[2:].split(" + "))
         else:
-            head, required, forbidden = parse_conditions(entry, names)
+            head, required, forbidden = parse_conditions(entry, named_lists())
             name, _, template = head.partition(" =")
             topics[name] = _Topic(template, required, forbidden)
     return topics, closings
 
 
 @lru_cache(maxsize=32)
-def _suited(template: str, style: Style) -> list[list[Phrase]]:
+def _suited(template: str, style: WriterStyle) -> list[list[Phrase]]:
     """Return a template's phrases in the writer's register, by cost."""
     by_rank: dict[int, list[Phrase]] = defaultdict(list)
     unsuited = {word for word in re.findall(r"[^\s{|}]+", template) if not style.suits([word])}

@@ -13,6 +13,7 @@ from identitylm.models import best_device, load_tokenizer, load_weights, running
 from identitylm.models.beam_search.layers import in_place
 from identitylm.models.beam_search.llama import Llama, is_plain_llama
 from identitylm.models.beam_search.tree import additive, attention
+from identitylm.signing.wording.batching import batches
 from identitylm.signing.wording.signals import Signals
 from identitylm.text.edits import Edit, apply
 
@@ -61,7 +62,7 @@ class Scorer:
     @running()
     def signals(self, text: str, edits: Sequence[Edit]) -> list[Signals]:
         found: dict[Edit, Signals] = {}
-        for group in _groups(sorted(edits)):
+        for group in batches(sorted(edits), lambda g, edit: edit.start - g[0].start > _STRETCH):
             found.update(zip(group, self._passage(text, group), strict=True))
         return [found[edit] for edit in edits]
 
@@ -78,7 +79,7 @@ class Scorer:
         states = self._run([_Branch(0, trunk, len(trunk), 0)], cache)
         predictions = self._predict(states)
         chances = [0.0, *_pick(predictions[:-1], self._tensor(trunk[1:]))]
-        for batch in self._batches(branches):
+        for batch in batches(branches, self._is_full):
             new_states = self._run(batch, cache)
             yield from self._compare(batch, new_states, states, predictions, chances)
 
@@ -145,18 +146,10 @@ class Scorer:
     def _predict(self, states: Tensor) -> Tensor:
         return torch.log_softmax(self._model.logits(states), dim=-1, dtype=torch.float32)
 
-    def _batches(self, branches: list[_Branch]) -> Iterator[list[_Branch]]:
-        batch: list[_Branch] = []
-        tokens = 0
-        for branch in branches:
-            if tokens >= self._batch_tokens:
-                yield batch
-                batch, tokens = [], 0
-            batch.append(branch)
-            tokens += len(branch.tokens)
-        yield batch
+    def _is_full(self, batch: list[_Branch], _: _Branch) -> bool:
+        return sum(len(branch.tokens) for branch in batch) >= self._batch_tokens
 
-    def _tensor(self, values: list[int] | list[list[int]]) -> Tensor:
+    def _tensor(self, values: list[int]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)
 
 
@@ -167,17 +160,6 @@ def _pick(predictions: Tensor, tokens: Tensor) -> list[float]:
 def _unwrapped(passage: str) -> str:
     """Keep only the line breaks that follow a mark, so that wrapping does not sway the model."""
     return _BREAKS.sub("\n", _WRAPPING.sub(" ", passage.strip().lstrip("\ufeff"))) + "\n"
-
-
-def _groups(edits: list[Edit]) -> Iterator[list[Edit]]:
-    group: list[Edit] = []
-    for edit in edits:
-        if group and edit.start - group[0].start > _STRETCH:
-            yield group
-            group = []
-        group.append(edit)
-    if group:
-        yield group
 
 
 def _branch(trunk: list[int], edited: list[int]) -> _Branch:

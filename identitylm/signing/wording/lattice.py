@@ -1,0 +1,100 @@
+"""The word lattice of a text: the edits that the filters, the judge and the writer have left."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice, product
+
+from identitylm.progress import Progress
+from identitylm.signing.wording import equivalence, filters
+from identitylm.signing.wording.arcs import Arc, bits
+from identitylm.signing.wording.candidates import Source
+from identitylm.signing.wording.document import Document
+from identitylm.signing.wording.judge import Judge
+from identitylm.signing.wording.screening import Screening
+from identitylm.signing.wording.sentences import TokenizedSentence
+from identitylm.signing.wording.sources.lexicon import english
+from identitylm.signing.wording.weights import EDIT_COST, SEEN_COST, weights
+from identitylm.text.edits import Edit
+
+_SENTENCES = 4
+# Where two edits meet, this many of the safest on each side are judged together.
+_NEIGHBOURS = 3
+
+
+class Lattice:
+    """The models read a text only as far as its bits are asked for."""
+
+    def __init__(self, document: Document, judge: Callable[[], Judge], progress: Progress) -> None:
+        self._document, self._judge, self._progress = document, judge, progress
+        arcs = filters.arcs(document, english(), document.sentences)
+        self._screening = Screening(
+            document.text, arcs, weights("lexicon"), judge, progress, lambda a, b: a.last < b.first
+        )
+        self._unread: dict[Source, Iterator[TokenizedSentence]] = {}
+        self._forbidden: list[Edit] = []
+        self.arcs: list[Arc] = []
+
+    def fill(self, wanted_bits: float) -> None:
+        """Add the lexicon's edits. They are the quickest and the safest, so this comes first."""
+        self._screening.fill(bits(self.arcs), wanted_bits, self._take)
+
+    def extend(self, source: Source, wanted_bits: float) -> None:
+        """Add the edits of another source. They must also prove equivalent, and cost more."""
+        document = self._document
+        accepted = (each for each in document.sentences if source.accepts(document, each))
+        unread = self._unread.setdefault(source, accepted)
+        while bits(self.arcs) < wanted_bits and (batch := list(islice(unread, _SENTENCES))):
+            self._progress("rewriting", batch[0].tokens[0].start / len(document.text))
+            new = new_arcs(document, source, batch, self.arcs)
+            passed = equivalence.passing(self._judge(), document, new)
+            arcs = (replace(arc, cost=cost + EDIT_COST) for arc, cost in passed)
+            self.arcs += filter(self._is_allowed, arcs)
+
+    def forbid(self, edit: Edit) -> None:
+        """Leave those words alone: who rejects one change to them does not want another."""
+        self._forbidden.append(edit)
+        self.arcs = list(filter(self._is_allowed, self.arcs))
+
+    def prefer(self, edits: Iterable[Edit]) -> None:
+        seen = set(edits)
+        self.arcs = [
+            replace(arc, cost=SEEN_COST) if seen.issuperset(arc.edits) else arc for arc in self.arcs
+        ]
+
+    def _is_allowed(self, arc: Arc) -> bool:
+        pairs = product(arc.edits, self._forbidden)
+        return all(own.end < edit.start or edit.end < own.start for own, edit in pairs)
+
+    def _take(self, passed: list[tuple[Arc, int]]) -> float:
+        singles = [replace(arc, cost=cost + EDIT_COST * len(arc.edits[1:])) for arc, cost in passed]
+        pairs = list(_neighbours(singles))
+        agreed = self._judge().agree(self._document.text, [(a.edit, b.edit) for a, b in pairs])
+        arcs = singles + [
+            replace(a, edits=a.edits + b.edits, last=b.last, cost=a.cost + b.cost)
+            for (a, b), agree in zip(pairs, agreed, strict=True)
+            if agree
+        ]
+        self.arcs += arcs
+        return bits(arcs)
+
+
+def new_arcs(
+    document: Document, source: Source, sentences: list[TokenizedSentence], held: Iterable[Arc] = ()
+) -> list[Arc]:
+    """What the lexicon offers too is left to the lexicon, even where the judge turned it down."""
+    known = {arc.change for arc in (*filters.arcs(document, english(), sentences), *held)}
+    return [arc for arc in filters.arcs(document, source, sentences) if arc.change not in known]
+
+
+def _neighbours(arcs: list[Arc]) -> Iterator[tuple[Arc, Arc]]:
+    """Yield pairs of arcs with no token between them."""
+    ending, starting = defaultdict(list), defaultdict(list)
+    for arc in sorted(arcs, key=lambda arc: arc.cost):
+        if len(arc.edits) == 1:
+            ending[arc.last].append(arc)
+            starting[arc.first].append(arc)
+    for place in sorted(ending):
+        for left, right in product(ending[place][:_NEIGHBOURS], starting[place][:_NEIGHBOURS]):
+            if left.first < right.last and left.edit.end <= right.edit.start:
+                yield left, right
