@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import click
+import grimp
 import pytest
 
 from identitylm import Home, Reason, Status, verify
@@ -148,6 +149,18 @@ def test_the_auditors_functions_are_where_the_page_says():
     for file, names in rows:
         defined = re.findall(r"(?:def|class) (\w+)", (ROOT / file).read_text())
         assert set(re.findall(r"\w+", names)) <= set(defined), file
+
+
+def test_the_auditor_is_told_of_all_code_that_a_verdict_trusts():
+    section = (ROOT / "docs/auditing.md").read_text().partition("that a verdict trusts")[2]
+    listed = re.findall(
+        r"\(\.\./(identitylm/\S+?)(?:\.py)?\)", section.partition("\nEach front")[0]
+    )
+    graph = grimp.build_graph("identitylm", exclude_type_checking_imports=True, cache_dir=None)
+    starts = ("verifying.offline", "verifying.layouts", "directory.client.verifying")
+    trusted = set().union(*(graph.find_upstream_modules(f"identitylm.{name}") for name in starts))
+    assert "identitylm.schemes.overlapping" in trusted
+    assert [name for name in trusted if not name.replace(".", "/").startswith(tuple(listed))] == []
 
 
 def test_every_reason_code_is_documented():
