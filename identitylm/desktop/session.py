@@ -77,6 +77,7 @@ class Session(QObject):
     @property
     def keys(self) -> "Keychain":
         from identitylm import Home
+        from identitylm.operations import directories  # noqa: F401 (for the pages to come)
         from identitylm.operations.keychain import Keychain
 
         with self._making:

@@ -15,8 +15,8 @@ from identitylm.desktop import problems
 ROOT = Path(__file__).parents[2]
 COMMAND = re.compile(r"`identitylm |`pip |(?<![\w(-])--[a-z]{2}")
 CONTROL = re.compile("Keys and contacts|Change none of my words|under Settings")
-# Those two are the operator's command line, and the mail that tells an owner what to type.
-FRONTS = ("identitylm/cli/", "identitylm/desktop/", "keyserver/commands", "keyserver/notices")
+FRONTS = ("identitylm/cli/", "identitylm/desktop/", "keyserver/cli", "keyserver/commands")
+FRONTS += ("keyserver/notices",)  # Its mails tell an owner what to type, and where to click.
 SOURCES = {
     path.relative_to(ROOT).as_posix(): list(ast.walk(ast.parse(path.read_text())))
     for package in ("identitylm", "keyserver")

@@ -9,6 +9,7 @@ from identitylm.desktop.problems import Problem
 from identitylm.desktop.ui.form import Form
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Field, labelled, row
+from identitylm.operations.letters import smtp
 from identitylm.operations.letters.store import Account
 
 _PORTS = ("587", "465")
@@ -52,8 +53,6 @@ def ask_account(over: Panel, done: Callable[[str], object], why: Problem | None 
         typed = password.text()
 
         def work(progress: Progress) -> bool:
-            from identitylm.operations.letters import smtp
-
             secret = typed or session.passwords.get(account)
             smtp.send(account, secret, None, progress)
             session.passwords.forget(before)

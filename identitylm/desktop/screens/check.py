@@ -2,23 +2,22 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, QStringListModel, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QCompleter, QPlainTextEdit
 
-from identitylm import Progress
+from identitylm import Message, Progress
+from identitylm.desktop.screens.verdict import VerdictPage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.editor import MESSAGE_KINDS, dropped_files
 from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.tray import Tray
 from identitylm.desktop.ui.widgets import Button, Field, Label, column, labelled, scaled
-
-if TYPE_CHECKING:
-    from identitylm import Message
-    from identitylm.operations.checking import Checked
+from identitylm.operations.checking import Checked, Inquiry, check
+from identitylm.operations.opening import read_message
+from identitylm.operations.output import visible
 
 _LONGEST_SHOWN = 50_000
 
@@ -93,17 +92,10 @@ class CheckPage(Panel):
         self.box.setFocus()
 
     def open_file(self, path: Path) -> None:
-        def work(progress: Progress) -> "Message":
-            from identitylm.operations.opening import read_message
+        self.load(lambda _: read_message(path, shown=True), f"From the file {path.name}.")
 
-            return read_message(path, shown=True)
-
-        self.load(work, f"From the file {path.name}.")
-
-    def load(self, read: "Work[Message]", origin: str) -> None:
-        def done(message: "Message") -> None:
-            from identitylm.operations.output import visible
-
+    def load(self, read: Work[Message], origin: str) -> None:
+        def done(message: Message) -> None:
             cut = len(message.text) > _LONGEST_SHOWN
             self.box.setPlainText(visible(message.text[:_LONGEST_SHOWN]))
             # Typing into the start of a long text would check that start alone.
@@ -135,14 +127,11 @@ class CheckPage(Panel):
         if not sender:
             self.who.setFocus()
 
-        def work(progress: Progress) -> "Checked":
-            from identitylm import Message
-            from identitylm.operations.checking import Inquiry, check
-
+        def work(progress: Progress) -> Checked:
             inquiry = Inquiry(message or Message.of(typed), sender, files, alone)
             return check(self.session.keys, inquiry)
 
-        self.run("Checking", work, self._show)
+        self.run("Checking", work, lambda checked: self.session.page(VerdictPage).present(checked))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(not self.busy and self.box.canInsertFromMimeData(event.mimeData()))
@@ -150,12 +139,7 @@ class CheckPage(Panel):
     def dropEvent(self, event: QDropEvent) -> None:
         self._paste(event.mimeData())
 
-    def _show(self, checked: "Checked") -> None:
-        from identitylm.desktop.screens.verdict import VerdictPage
-
-        self.session.page(VerdictPage).present(checked)
-
-    def _check_anew(self, what: "QMimeData | Callable[[], Message] | None") -> None:
+    def _check_anew(self, what: QMimeData | Callable[[], Message] | None) -> None:
         self.session.go.emit("check")
         if callable(what):
             self.load(lambda _: what(), "Read as the source of a mail.")
@@ -168,9 +152,7 @@ class CheckPage(Panel):
         """A paste replaces all, so that no verdict is given on a mix of two messages."""
         text, html = data.text(), data.html()
 
-        def read(progress: Progress) -> "Message":
-            from identitylm import Message
-
+        def read(progress: Progress) -> Message:
             # Words that a mail hides or strikes out look ordinary in its plain text.
             return Message.from_html(html) if html else Message.from_text(text)
 

@@ -1,8 +1,7 @@
 """The tab with other people's keys."""
 
-from typing import TYPE_CHECKING
 
-from identitylm import Code, IdentityLMError, Progress
+from identitylm import Code, IdentityLMError, Progress, PublicKey
 from identitylm.desktop.problems import HINTS, Problem, as_problem
 from identitylm.desktop.screens import fingerprints
 from identitylm.desktop.session import Session
@@ -10,10 +9,8 @@ from identitylm.desktop.ui.form import Form, confirm
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.table import Table
 from identitylm.desktop.ui.widgets import Button
-
-if TYPE_CHECKING:
-    from identitylm import PublicKey
-    from identitylm.operations.keychain import Contact
+from identitylm.operations.directories import look_up_key, refresh
+from identitylm.operations.keychain import Contact
 
 _MOST_NEWS = 6
 
@@ -54,7 +51,7 @@ class ContactsTab(Panel):
         about = "Ask them for their public key. They find it under Keys and contacts, My key."
         fingerprints.ask_key(self, "Import a contact’s key", about, self._add)
 
-    def _add(self, key: "PublicKey", *, replacing: bool = False) -> None:
+    def _add(self, key: PublicKey, *, replacing: bool = False) -> None:
         def done(added: bool) -> None:
             self.session.reload()
             if added:
@@ -115,12 +112,10 @@ class ContactsTab(Panel):
         def submit() -> None:
             place, who, accepted = url.text(), name.text().strip(), accept.isChecked()
 
-            def work(progress: Progress) -> "PublicKey":
-                from identitylm.operations.directories import look_up_key
-
+            def work(progress: Progress) -> PublicKey:
                 return look_up_key(self.session.keys.directory(place), who, accept=accepted)
 
-            def done(found: "PublicKey") -> None:
+            def done(found: PublicKey) -> None:
                 self.session.settings.last_directory = place.strip()
                 self.session.save()
                 form.dismiss()
@@ -157,8 +152,6 @@ class ContactsTab(Panel):
             typed, keys = url.text(), self.session.keys
 
             def work(progress: Progress) -> list[tuple[bool, str]]:
-                from identitylm.operations.directories import refresh
-
                 news: list[tuple[bool, str]] = []
                 try:
                     for urgent, note in refresh(keys, keys.directory(typed)):
@@ -175,6 +168,6 @@ class ContactsTab(Panel):
         form.offer("Update", submit)
 
 
-def _cells(contact: "Contact") -> tuple[str, ...]:
+def _cells(contact: Contact) -> tuple[str, ...]:
     compared = "Compared" if contact.compared else "Not compared yet"
     return contact.key.address, contact.key.name, contact.state.title(), compared

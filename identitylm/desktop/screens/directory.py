@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
 
+from identitylm import PublicKey
 from identitylm.desktop.problems import Problem
 from identitylm.desktop.screens import fingerprints, publishing, revoking
 from identitylm.desktop.session import Session
@@ -15,11 +15,8 @@ from identitylm.desktop.ui.jobs import Latest
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.table import Table, local_time
 from identitylm.desktop.ui.widgets import STRETCH, Button, Label, box, card, row
+from identitylm.directory import History, KeyRecord, Owner
 from identitylm.operations import directories
-
-if TYPE_CHECKING:
-    from identitylm import PublicKey
-    from identitylm.directory import History, KeyRecord, Owner
 
 _STATES = {"pending": "Waiting", "suspended": "Being removed"}
 
@@ -85,7 +82,7 @@ class DirectoryTab(Panel):
         self._owned.setVisible(self._owned in wanted)
         self._leave.setVisible(self._owned in wanted)
 
-    def _show(self, history: "History | None") -> None:
+    def _show(self, history: History | None) -> None:
         self.history, now, site = history, time.time(), self.session.directory
         me = self.session.overview and self.session.overview.me
         records = list(history.keys.values()) if history else []
@@ -127,7 +124,7 @@ class DirectoryTab(Panel):
         self.banner.say("good", news)
         self._load()
 
-    def _do(self, over: Panel, action: Callable[["Owner"], object], news: str) -> None:
+    def _do(self, over: Panel, action: Callable[[Owner], object], news: str) -> None:
         def done(_: object) -> None:
             if isinstance(over, Form):
                 over.dismiss()
@@ -154,7 +151,7 @@ class DirectoryTab(Panel):
             self.banner.say("info", "First choose the key that is being removed.")
 
     def _ask_colleague(self) -> None:
-        def got(key: "PublicKey") -> None:
+        def got(key: PublicKey) -> None:
             form = Form(
                 self,
                 "Let this key sign as you?",
@@ -245,7 +242,7 @@ class DirectoryTab(Panel):
         revoking.revoke_by_code(self, names, self._load, replaced=replaced)
 
 
-def _cells(record: "KeyRecord", own: bool, now: float) -> tuple[str, ...]:
+def _cells(record: KeyRecord, own: bool, now: float) -> tuple[str, ...]:
     name = f"{record.label} (this computer)" if own else record.label
     state = record.state(now)
     added, fingerprint = local_time(record.added.time), f"{record.key.fingerprint[:19]} …"

@@ -2,31 +2,27 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QPlainTextEdit
 
-from identitylm import Progress
+from identitylm import Progress, PublicKey
 from identitylm.desktop.ui.form import Form
-from identitylm.desktop.ui.jobs import Work
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Action, Button, Label, card
-
-if TYPE_CHECKING:
-    from identitylm import PublicKey
+from identitylm.operations.opening import read_key
 
 _KEY_KINDS = "Public keys (*.pub *.txt)"
 
 
-def in_rows(key: "PublicKey") -> str:
+def in_rows(key: PublicKey) -> str:
     return f"{key.fingerprint[:39]}\n{key.fingerprint[40:]}"
 
 
-def full_name(key: "PublicKey") -> str:
+def full_name(key: PublicKey) -> str:
     return f"{key.address} ({key.name})" if key.name else key.address
 
 
-def compare(over: Panel, key: "PublicKey", confirmed: Action | None = None) -> None:
+def compare(over: Panel, key: PublicKey, confirmed: Action | None = None) -> None:
     session = over.session
     form = Form(
         over,
@@ -67,7 +63,7 @@ def compare(over: Panel, key: "PublicKey", confirmed: Action | None = None) -> N
     form.offer("They are the same", same, later, Button("They differ", different), back="")
 
 
-def ask_key(over: Panel, title: str, about: str, done: Callable[["PublicKey"], object]) -> None:
+def ask_key(over: Panel, title: str, about: str, done: Callable[[PublicKey], object]) -> None:
     form, pasted = Form(over, title, about), QPlainTextEdit()
     pasted.setAccessibleName("Their public key")
     pasted.setPlaceholderText("-----BEGIN IDENTITYLM PUBLIC KEY-----")
@@ -75,23 +71,12 @@ def ask_key(over: Panel, title: str, about: str, done: Callable[["PublicKey"], o
     pasted.setFixedHeight(130)
     form.ask(pasted, "You can paste the whole mail that it came in.")
 
-    def take(work: "Work[PublicKey]") -> None:
-        form.submit("Reading the key", work, done)
-
     def from_file(path: Path) -> None:
-        from identitylm.operations.opening import read_key
-
-        take(lambda _: read_key(path))
+        form.submit("Reading the key", lambda _: read_key(path), done)
 
     def from_text() -> None:
         text = pasted.toPlainText()
-
-        def work(progress: Progress) -> "PublicKey":
-            from identitylm import PublicKey
-
-            return PublicKey.from_text(text)
-
-        take(work)
+        form.submit("Reading the key", lambda _: PublicKey.from_text(text), done)
 
     choose = Button(
         "Choose a file…", lambda: form.pick_files("Choose a key", _KEY_KINDS, from_file)

@@ -1,8 +1,9 @@
 """The page that lists what was signed."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 from identitylm import Progress
+from identitylm.desktop.screens.send import SendPage
 from identitylm.desktop.session import Session
 from identitylm.desktop.ui.form import confirm
 from identitylm.desktop.ui.jobs import Latest
@@ -10,11 +11,8 @@ from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.desktop.ui.panel import MAY_BE_DONE, Panel
 from identitylm.desktop.ui.table import Table, local_time
 from identitylm.desktop.ui.widgets import Button, Field, Label, box, choice, counted, shortcut
+from identitylm.operations.letters.history import Entry
 from identitylm.operations.letters.store import DIRECTORY
-
-if TYPE_CHECKING:
-    from identitylm import Message
-    from identitylm.operations.letters.history import Entry
 
 _MOST_ROWS = 300
 
@@ -56,11 +54,11 @@ class HistoryPage(Panel):
     def _list(self) -> None:
         search, session = self.search.text(), self.session
 
-        def work(progress: Progress) -> "tuple[list[Entry], bool]":
+        def work(progress: Progress) -> tuple[list[Entry], bool]:
             waiting = bool(session.directory) and session.keys.directory().has_queued()
             return session.history.latest(search, _MOST_ROWS + 1), waiting
 
-        def done(result: "tuple[list[Entry], bool]") -> None:
+        def done(result: tuple[list[Entry], bool]) -> None:
             entries, waiting = result
             self._waiting.setVisible(waiting)
             self.table.empty = (
@@ -93,13 +91,8 @@ class HistoryPage(Panel):
 
     def _resend(self) -> None:
         if entry := self.table.chosen:
-
-            def done(message: "Message") -> None:
-                from identitylm.desktop.screens.send import SendPage
-
-                self.session.page(SendPage).present(entry, message)
-
-            self.run("Opening", lambda _: self.session.history.message(entry), done)
+            present = partial(self.session.page(SendPage).present, entry)
+            self.run("Opening", lambda _: self.session.history.message(entry), present)
 
     def _ask_withdraw(self) -> None:
         if not (entry := self.table.chosen):
@@ -154,7 +147,7 @@ class HistoryPage(Panel):
         self._list()
 
 
-def _cells(entry: "Entry") -> tuple[str, ...]:
+def _cells(entry: Entry) -> tuple[str, ...]:
     state = "Withdrawn" if entry.withdrawn else entry.delivery or "Not sent"
     return (
         local_time(entry.time),

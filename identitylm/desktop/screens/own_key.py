@@ -20,6 +20,7 @@ from identitylm.desktop.ui.widgets import (
     row,
     scrolling,
 )
+from identitylm.operations import output
 
 
 class OwnKeyTab(Panel):
@@ -97,8 +98,6 @@ class OwnKeyTab(Panel):
             self.banner.say("good", "Copied.", "Paste it into a mail to your contact.")
 
     def _pick_file(self) -> None:
-        from identitylm.operations import output
-
         def save(path: Path) -> None:
             self.run(
                 "Saving",

@@ -20,7 +20,7 @@ from identitylm.desktop.ui.marked import FRAGILE, UNFORMATTED, MarkedText, Piece
 from identitylm.desktop.ui.panel import Panel
 from identitylm.desktop.ui.widgets import Button, Field, Label, column, row
 from identitylm.operations import output
-from identitylm.operations.letters import composing
+from identitylm.operations.letters import composing, smtp
 from identitylm.operations.letters.history import Entry
 from identitylm.operations.letters.store import DIRECTORY, PERSON, Letter
 
@@ -120,8 +120,6 @@ class SendPage(Panel):
             return
 
         def work(progress: Progress) -> tuple[list[str], list[str]]:
-            from identitylm.operations.letters import smtp
-
             refused = smtp.send(account, self.session.passwords.get(account), compose(), progress)
             # Stored here too, so that the history is right even after a late cancellation.
             with suppress(IdentityLMError):
