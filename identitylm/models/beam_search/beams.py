@@ -92,9 +92,8 @@ class BeamSearch:
         grid = Grid.of(open_searches, len(rows), 1)
         for step in range(steps):
             predictions = Predictions(logits)
-            expansion = _Expansion(
-                beams, grid, guide.candidates(state, predictions), predictions, step
-            )
+            offered = guide.candidates(state, predictions)
+            expansion = _Expansion(beams, grid, offered, predictions, step)
             done = _best_of(done, expansion.best(keep, finished=True)[0])
             if step == steps - 1:
                 break

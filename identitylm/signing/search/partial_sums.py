@@ -1,4 +1,4 @@
-"""The combinations of wordings of every second unit, listed from the cheapest up."""
+"""One side of the meet in the middle: the xors over every second unit, from the cheapest up."""
 
 from bisect import bisect_right
 from collections.abc import Sequence

@@ -32,4 +32,5 @@ class Source(Protocol):
 
     def candidates(
         self, document: Document, sentences: Sequence[TokenizedSentence]
-    ) -> Iterable[EditCandidate]: ...
+    ) -> Iterable[EditCandidate]:
+        """Yield them sentence by sentence, in the order given."""
