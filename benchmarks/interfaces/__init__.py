@@ -1,1 +1,1 @@
-"""Every feature through each interface that has it. `cases` lists them, and `table` runs them."""
+"""Every feature through each interface that has it. `rows` lists them, and `table` runs them."""

@@ -1,10 +1,10 @@
-"""What is timed, and on which texts."""
+"""The texts that are signed and checked, and how."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pydoc_data.topics import topics
-from typing import Literal
+from typing import Any, Literal
 
 from benchmarks.mailboxes import as_html, as_mail
 from benchmarks.setting import Setting
@@ -12,14 +12,9 @@ from benchmarks.speeches import held_out
 from identitylm import Status
 from identitylm.signing.job import Pad
 
-PROMPT, MESSAGE = "The town", 42
-"""What a watermark continues, and its 32 bits."""
-
 
 @dataclass(frozen=True)
 class Case:
-    """A text to sign, and then to check."""
-
     how: str
     text: str = ""
     to: Literal["reader", "directory", "public"] = "reader"
@@ -29,17 +24,8 @@ class Case:
     suite: str = "bls"
     form: Literal["text", "html", "eml"] = "text"
     signs: bool = True
-    checks: bool = True
     slow: bool = False
     """It is signed on the command line alone."""
-
-    @property
-    def signing(self) -> tuple[str, str]:
-        return f"sign {self.how}", size(self.text)
-
-    @property
-    def checking(self) -> tuple[str, str]:
-        return f"verify, {'signed ' * self.signs}{self.how}", size(self.text)
 
     @property
     def draft(self) -> bytes:
@@ -52,19 +38,6 @@ class Case:
         if not self.signs:
             return Status.UNSIGNED
         return Status.EQUIVALENT if (self.to, self.pad) == ("public", "none") else Status.SIGNED
-
-
-@dataclass(frozen=True)
-class Plan:
-    cases: list[Case]
-    by_wording: list[Case]
-    """The cases that `bls` signs by wording: a usual size, and ten times that."""
-    capacity: list[str]
-    classic: list[str]
-    tokens: list[int]
-    """The lengths of watermarked texts."""
-    unmarked: str
-    repeats: int
 
 
 def size(text: str) -> str:
@@ -82,42 +55,29 @@ def prose(words: int, start: float = 0) -> str:
     return text[: next((end for end in ends if len(text[:end].split()) >= words), None)]
 
 
-def plan(setting: Setting) -> Plan:
-    def texts(*sizes: int, start: float = 0) -> list[str]:
-        return [prose(words, start) for words in setting.size(sizes, (70,))]
+def longest(setting: Setting) -> str:
+    return "\n\n".join(setting.speeches())[: setting.size(960_000, 5_000)]
 
-    speeches = "\n".join(reversed(held_out(setting).values())).split(" ")
-    longest = "\n\n".join(setting.speeches())[: setting.size(960_000, 5_000)]
 
-    def spoken(suite: str, words: int, *, slow: bool) -> Case:
-        text = " ".join(speeches[: setting.size(words, words // 100)])
-        case = Case(f"in public, by wording, `{suite}`", text, "public", suite=suite, slow=slow)
-        return setting.size(replace(case, pad="none"), case)
+def cases(setting: Setting) -> Iterator[Case]:
+    def on(texts: list[str], how: str, **options: Any) -> list[Case]:
+        return [Case(how, text, **options) for text in setting.size(texts, [prose(70)])]
 
-    usual = texts(100, 10_000)
+    usual = [prose(100), prose(10_000)]
+    yield from on(usual, "with the model", pad="auto")
+    yield from on(usual, "with `--bits 48`", pad="auto", bits=48)
     # A shorter text would get the code at once.
-    rewritten = texts(200, 10_000)
-    by_wording = [spoken("bls", 5_000, slow=False), spoken("bls", 50_000, slow=True)]
-    cases = [
-        *_on(usual, Case("with the model", pad="auto", checks=False)),
-        *_on(usual, Case("with `--bits 48`", pad="auto", bits=48, checks=False)),
-        *_on(rewritten, Case("with `--paraphrase`", pad="auto", paraphrase=True, checks=False)),
-        *_on([*usual, longest], Case("with the code")),
-        *_on([*usual, longest], Case("unsigned", signs=False)),
-        *_on(usual, Case("as HTML", form="html")),
-        *_on(usual, Case("as .eml", form="eml")),
-        *_on(usual, Case("through a directory", to="directory")),
-        *_on(usual, Case("through a directory, as .eml", to="directory", form="eml")),
-        *_on(usual, Case("unsigned, through a directory", to="directory", signs=False)),
-        *_on(usual, Case("in public, with the code", to="public")),
-        *by_wording,
-        spoken("rsa3", 25_000, slow=True),
-    ]
-    # The window remembers what the model has read, so its meter gets other parts of the text.
-    capacity = texts(100, start=0.7) + texts(1_000, start=0.8)[: setting.size(1, 0)]
-    tokens, repeats = setting.size(([100, 1_000], 3), ([10], 1))
-    return Plan(cases, by_wording, capacity, texts(100, 1_000), tokens, longest, repeats)
-
-
-def _on(texts: list[str], case: Case) -> Iterator[Case]:
-    return (replace(case, text=text) for text in texts)
+    yield from on([prose(200), usual[1]], "with `--paraphrase`", pad="auto", paraphrase=True)
+    yield from on([*usual, longest(setting)], "with the code")
+    yield from on([*usual, longest(setting)], "unsigned", signs=False)
+    yield from on(usual, "as HTML", form="html")
+    yield from on(usual, "as .eml", form="eml")
+    yield from on(usual, "through a directory", to="directory")
+    yield from on(usual, "through a directory, as .eml", to="directory", form="eml")
+    yield from on(usual, "unsigned, through a directory", to="directory", signs=False)
+    yield from on(usual, "in public, with the code", to="public")
+    speeches = "\n".join(reversed(held_out(setting).values())).split(" ")
+    for suite, words in ("bls", 5_000), ("bls", 50_000), ("rsa3", 25_000):
+        how, text = f"in public, by wording, `{suite}`", " ".join(speeches[:words])
+        case = Case(how, text, "public", "none", suite=suite, slow=words > 5_000)
+        yield setting.size(case, replace(case, text=" ".join(speeches[: words // 100]), pad="code"))

@@ -7,13 +7,11 @@ from functools import partial
 
 from pyblst import BlstP1Element, BlstP2Element, final_verify, miller_loop
 
-from benchmarks.commands import command
-from benchmarks.interfaces.cases import Case, size
+from benchmarks.interfaces.cases import Case, cases, size
 from benchmarks.interfaces.stage import Stage
-from benchmarks.parties import WRITER
 from benchmarks.tables import GOALS, Table, at_most, memory
 from benchmarks.timing import fastest, seconds
-from identitylm import PublicKey, verify
+from identitylm import PublicKey
 from identitylm.keys.bundle import BLS_GENERATOR
 from identitylm.schemes.suites import Bls
 
@@ -22,21 +20,18 @@ _GENERATOR = BlstP2Element().uncompress(BLS_GENERATOR)
 
 def table(stage: Stage) -> Table:
     def check(case: Case) -> Callable[[], object]:
-        return partial(
-            verify, stage.arrived(case).decode(), stage.reader, signer=stage.writer.public
-        )
+        return partial(stage.check, case, stage.arrived(case))
 
     def costs(case: Case) -> dict[str, float]:
-        asked = "verify", stage.file(stage.arrived(case)), "--from", WRITER
         return {
-            "time of the `sign` command": stage.signings[case].seconds,
-            "its peak memory": stage.signings[case].peak,
-            "time of the `verify` command": command(stage.folder / "reader", *asked).seconds,
+            "time of the `sign` command": stage.signed(case).seconds,
+            "its peak memory": stage.signed(case).peak,
+            "time of the `verify` command": stage.checked(case).seconds,
             "time of `verify` through the API": fastest(check(case)),
             "its peak memory in Python": peaks[case],
         }
 
-    usual, large = stage.plan.by_wording
+    usual, large = (case for case in cases(stage.setting) if case.how.endswith("`bls`"))
     peaks = {case: _peak(check(case)) for case in (usual, large)}
     before, after = costs(usual), costs(large)
     rows: list[tuple[str, ...]] = [

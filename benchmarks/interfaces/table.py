@@ -1,42 +1,45 @@
 """One table of all interfaces, and how public signatures grow with their text."""
 
-from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+import httpx
 
-from benchmarks.interfaces import api, command_line, public_scale, rest, window
-from benchmarks.interfaces.cases import plan
+from benchmarks.desktop import without_display
+from benchmarks.interfaces import public_scale, window
+from benchmarks.interfaces.cases import prose
+from benchmarks.interfaces.rows import Cell, rows
 from benchmarks.interfaces.stage import Stage
-from benchmarks.parties import new_parties
-from benchmarks.publishing import NO_LIMITS, publish
+from benchmarks.publishing import NO_LIMITS
 from benchmarks.setting import Setting
 from benchmarks.tables import Table, Tables
-from identitylm import Home
+from identitylm import capacity
 from tests.support.servers import Server
-
-# The command line signs what the others check. The API is last, because torch in this process
-# would lengthen the window's pauses.
-_INTERFACES = {"command line": command_line, "REST": rest, "desktop": window, "API": api}
 
 
 def timings(setting: Setting) -> Tables:
-    planned = plan(setting)
-    cells: dict[tuple[str, str], dict[str, object]] = defaultdict(dict)
-    with TemporaryDirectory() as name:
-        writer, reader = new_parties(folder := Path(name))
-        server = Server(folder / "directory", 1, **NO_LIMITS).start()
+    without_display()
+    with TemporaryDirectory() as folder:
+        server = Server(Path(folder, "directory"), 1, **NO_LIMITS).start()
         try:
-            publish(server, Home(folder / "writer"), writer)
-            stage = Stage(planned, folder, writer, reader, server.url)
-            for interface, module in _INTERFACES.items():
-                for feature, size, cell in module.timings(stage):
-                    click.echo(f"{interface}: {feature}; {size}: {cell}", err=True)
-                    cells[feature, size][interface] = cell
+            stage = Stage(setting, Path(folder), server)
+            with httpx.Client(base_url=server.url, timeout=60) as client:
+                features, sizes, api, *others = zip(*rows(stage, client), strict=True)
+                # The API is last, because torch in this process would lengthen the window's pauses.
+                columns = [list(map(_measured, features, cells)) for cells in others]
+            window.reader(stage).close()
+            capacity(prose(20, start=0.5), paraphrase=True)  # This loads the models.
+            columns.insert(0, list(map(_measured, features, api)))
         finally:
             server.kill()
-        columns = "API", "command line", "REST", "desktop"
-        rows = [(*row, *(own.get(each, "") for each in columns)) for row, own in cells.items()]
-        yield Table("interfaces", ("feature", "input", *columns), rows)
+        header = "feature", "input", "API", "command line", "REST", "desktop"
+        yield Table("interfaces", header, list(zip(features, sizes, *columns, strict=True)))
         yield public_scale.table(stage)
+
+
+def _measured(feature: str, cell: Cell) -> object:
+    if cell:
+        click.echo(f"{feature}: {(result := cell())}", err=True)
+        return result
+    return ""

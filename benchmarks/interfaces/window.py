@@ -1,14 +1,12 @@
 """Each feature through the desktop's window."""
 
-from functools import partial
+from functools import cache
 
 from benchmarks import desktop
 from benchmarks.desktop import Stopwatch
-from benchmarks.interfaces.cases import Case, prose, size
-from benchmarks.interfaces.stage import FLOOR, Stage, Timings
+from benchmarks.interfaces.cases import Case, prose
+from benchmarks.interfaces.stage import Stage
 from benchmarks.parties import PASSPHRASE, READER, WRITER
-from benchmarks.tables import duration
-from benchmarks.timing import repeated
 from identitylm.desktop.core.signer import ENGINE
 from identitylm.desktop.screens.verdict import VerdictPage
 from identitylm.desktop.screens.write import WritePage
@@ -21,38 +19,33 @@ _AUDIENCES = {
 }
 
 
-def timings(stage: Stage) -> Timings:
-    desktop.without_display()
-    bare = min(repeated(partial(desktop.until_painted, desktop.BARE), stage.plan.repeats))
-    yield *FLOOR, duration(bare.seconds)
-    yield "keygen", "", _keygen(User(stage.folder / "new in the window"))
+@cache
+def writer(stage: Stage) -> User:
+    user = User(stage.folder / "writer", PASSPHRASE)
+    sign(stage, user, Case("", prose(100, start=0.5), pad="auto"))  # This loads the models.
+    return user
 
-    writer = User(stage.folder / "writer", PASSPHRASE)
-    # This loads the models, as they are loaded before the API is timed.
-    _sign(stage, writer, Case("", prose(100, start=0.5), pad="auto"))
-    for text in stage.plan.capacity:
-        desktop.write(writer, text)
-        yield "capacity", size(text), desktop.meter(writer)
-    writer.session.page(WritePage).start_afresh()
-    for case in stage.plan.cases:
-        # The window has one strength, and always offers rewrites with its edits.
-        offered = not case.bits and (case.pad != "auto" or case.paraphrase)
-        if case.signs and offered and not case.slow:
-            yield *case.signing, _sign(stage, writer, case)
-    writer.close()
+
+@cache
+def reader(stage: Stage) -> User:
+    writer(stage).close()
     ENGINE.close()
-
-    reader = User(stage.folder / "reader", PASSPHRASE)
-    reader.session.settings.last_directory = stage.url
-    reader.key("Ctrl+2")
-    checks = [case for case in stage.plan.cases if case.checks]
-    _check(stage, reader, checks[0])  # The first check imports the library.
-    for case in checks:
-        yield *case.checking, _check(stage, reader, case)
-    reader.close()
+    user = User(stage.folder / "reader", PASSPHRASE)
+    user.session.settings.last_directory = stage.url
+    user.key("Ctrl+2")
+    check(stage, user, Case("", prose(100), signs=False))  # This imports the library.
+    return user
 
 
-def _keygen(user: User) -> Stopwatch:
+def capacity(user: User, text: str) -> Stopwatch:
+    desktop.write(user, text)
+    watch = desktop.meter(user)
+    user.session.page(WritePage).start_afresh()
+    return watch
+
+
+def keygen(stage: Stage) -> Stopwatch:
+    user = User(stage.folder / "new in the window")
     user.fill("Your email address", WRITER)
     user.fill("Passphrase", PASSPHRASE)
     user.fill("Passphrase again", PASSPHRASE)
@@ -63,7 +56,7 @@ def _keygen(user: User) -> Stopwatch:
     return watch
 
 
-def _sign(stage: Stage, user: User, case: Case) -> Stopwatch:
+def sign(stage: Stage, user: User, case: Case) -> Stopwatch:
     """Time the review and the approval."""
     page = user.session.page(WritePage)
     user.press(_AUDIENCES[case.to])
@@ -83,7 +76,7 @@ def _sign(stage: Stage, user: User, case: Case) -> Stopwatch:
     return watch
 
 
-def _check(stage: Stage, user: User, case: Case) -> Stopwatch:
+def check(stage: Stage, user: User, case: Case) -> Stopwatch:
     """Time from the opening of a file to its verdict."""
     user.fill("Who should have written it?", WRITER)
     path = stage.file(stage.arrived(case), case.form)
