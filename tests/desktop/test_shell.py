@@ -19,7 +19,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from identitylm.desktop import model
-from identitylm.desktop.core import launcher
+from identitylm.desktop.core import launcher, problems
 from identitylm.desktop.core.problems import Problem, as_problem, reworded
 from identitylm.desktop.core.worker import Worker
 from identitylm.desktop.ui import glyphs, theme
@@ -31,21 +31,42 @@ from tests.support.desktop_worker import Fragile
 ROOT = Path(__file__).parents[2]
 
 
-def test_no_message_of_the_library_sends_the_user_to_a_terminal():
-    command = re.compile(r"`identitylm|(?<![\w-])--[a-z]{2}|`pip")
-    sources = [
-        path
+COMMAND = re.compile(r"`(?:identitylm|pip) [^`]*`|(?<![\w(-])--[a-z][a-z-]+")
+# The window leaves out advice about these: it has no such control, or puts it in its own words.
+LEFT_OUT = {
+    *["--accept", "--all", "--bits", "--context", "--cover", "--directory", "--distance", "--format"],
+    *["--json", "--keep", "--no-register", "--pad", "--paraphrase", "--spare-this-key", "--width"],
+    *(f"`identitylm {name}`" for name in ("export", "import", "publish --wording", "refresh")),
+    "`pip install socksio`",
+}
+
+
+def strings(node):
+    """Each string in the code, with X for the fields of an f-string."""
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(part.value if isinstance(part, ast.Constant) else "X" for part in node.values)
+    elif isinstance(node, ast.Constant):
+        yield str(node.value)
+    else:
+        yield from (text for child in ast.iter_child_nodes(node) for text in strings(child))
+
+
+def test_advice_for_a_terminal_names_a_control_or_is_known_to_be_left_out(monkeypatch):
+    hints = [
+        text
         for path in (*ROOT.glob("identitylm/**/*.py"), ROOT / "keyserver/changing.py")
         if not {"cli", "desktop"} & set(path.relative_to(ROOT).parts)
+        for text in strings(ast.parse(path.read_text()))
+        if COMMAND.search(text)
     ]
-    hints = [
-        node.value
-        for path in sources
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Constant) and command.search(str(node.value))
-    ]
-    assert len(hints) > 20
-    assert [hint for hint in hints if command.search(reworded(hint))] == []
+
+    def commands_shown():
+        return {command for hint in hints for command in COMMAND.findall(reworded(hint))}
+
+    assert commands_shown() == set()
+    # A clause that still has a command is dropped, which would hide advice that nobody reworded.
+    monkeypatch.setattr(problems, "_COMMAND", "(?!)")
+    assert commands_shown() == LEFT_OUT
 
 
 def test_an_unexpected_error_does_not_log_the_text(capsys):

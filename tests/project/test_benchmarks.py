@@ -97,22 +97,33 @@ def test_a_commands_peak_memory_is_its_own():
     assert 50e6 < commands.python("-c", "b'x' * 50_000_000").peak < len(ballast) / 2
 
 
-def figures(text, units):
-    """Yield each figure with half of its last digit, both in the unit that counts as 1."""
-    for number, decimals, unit in re.findall(
-        rf"(\d+(?:\.(\d+))?) ?({'|'.join(units)})(?!\w)", text
-    ):
-        yield float(number) * units[unit], 0.5001 * 10 ** -len(decimals) * units[unit]
+UNITS = {"%": 1, "s": 1, "ms": 1e-3, "µs": 1e-6}
+# The figures of the README's limits in their order, each by its table and the start of its row.
+QUOTED = [
+    ("room", "the 330 mails of 40 words or more: edits alone"),
+    ("room", "of those, edits and courtesy sentences"),
+    ("room", "of those, the code"),
+    ("edit-quality", "1,000 edits"),
+    ("edit-quality", "of those, read naturally"),
+    ("edit-quality", "those that read naturally, and suit their mail"),
+    ("speed", "sign"),
+    ("speed", "verify"),
+]
 
 
-@pytest.mark.parametrize(
-    ("units", "names"),
-    [({"%": 1}, ["room", "edit-quality"]), ({"s": 1, "ms": 1e-3, "µs": 1e-6}, ["speed"])],
-)
-def test_the_readmes_shares_and_times_are_measured_ones(units, names):
+def figures(text):
+    """Each share or time, give or take half of its last digit."""
+    return [
+        pytest.approx(float(number) * UNITS[unit], abs=0.5001 * 10 ** -len(decimals) * UNITS[unit])
+        for number, decimals, unit in re.findall(r"(\d+(?:\.(\d+))?) ?(%|[mµ]?s)(?!\w)", text)
+    ]
+
+
+def measured(table, row):
+    (cell,) = re.findall(rf"(?m)^\| {re.escape(row)}[^|]*\|([^|]*)", tables()[table])
+    return figures(cell)[0].expected
+
+
+def test_each_share_and_time_in_the_readme_is_that_of_its_own_row():
     limits = (ROOT / "README.md").read_text().partition("## Limits")[2].partition("\n## ")[0]
-    rows = (line.split("|") for name in names for line in tables()[name].splitlines())
-    measured = [value for row in rows if row[2:] for value, _ in figures(row[2], units)]
-    quoted = list(figures(limits, units))
-    assert quoted
-    assert [v for v, slack in quoted if all(abs(v - each) > slack for each in measured)] == []
+    assert [measured(table, row) for table, row in QUOTED] == figures(limits)
