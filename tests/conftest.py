@@ -3,6 +3,8 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,10 +12,11 @@ from hypothesis import HealthCheck, settings
 from identitylm import Home, sign, verify
 from identitylm.keys.journal import Journal
 from identitylm.signing.wording.judge import default_judge
+from tests.support.answers import sitecustomize
 from tests.support.journeys import PASSPHRASE
 from tests.support.transit import BODY
 
-pytest_plugins = ["tests.support.directory_fixtures"]
+pytest_plugins = ["tests.support.directory_fixtures", "tests.support.markers"]
 
 
 settings.register_profile(
@@ -29,6 +32,19 @@ def _keep_away_from_the_users_keys(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("IDENTITYLM_HOME", str(tmp_path_factory.mktemp("unused")))
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _share_slow_answers(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "answers"
+    folder.mkdir(exist_ok=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TEST_ANSWERS", str(folder))
+        patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent), prepend=os.pathsep)
+        for name, share in sitecustomize.PATCHES.items():
+            share(import_module(name))
         yield
 
 

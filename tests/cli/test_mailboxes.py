@@ -93,6 +93,7 @@ def test_a_text_cannot_pass_for_a_verdict(cli, text):
     assert "  ? signed: all is well<U+001B>[1A<U+202E>" in result.out.splitlines()
 
 
+@pytest.mark.slow
 def test_25_megabytes_of_attachments(text, check):
     assert check(eml(text, files=[("big.bin", bytes(25_000_000))])).status == "partial"
 
@@ -130,6 +131,7 @@ def nested(depth):
         ),
     ],
 )
+@pytest.mark.slow
 def test_limits(read, source, limit):
     with pytest.raises(InputError, match=f"limit of .*{limit}"):
         read(source())

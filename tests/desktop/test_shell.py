@@ -32,9 +32,18 @@ ROOT = Path(__file__).parents[2]
 
 
 COMMAND = re.compile(r"`(?:identitylm|pip) [^`]*`|(?<![\w(-])--[a-z][a-z-]+")
-# The window leaves out advice about these: it has no such control, or puts it in its own words.
+# Some advice about each of these is left out, as the window has no words for it.
 LEFT_OUT = {
-    *["--accept", "--all", "--bits", "--context", "--cover", "--directory", "--distance", "--format"],
+    *[
+        "--accept",
+        "--all",
+        "--bits",
+        "--context",
+        "--cover",
+        "--directory",
+        "--distance",
+        "--format",
+    ],
     *["--json", "--keep", "--no-register", "--pad", "--paraphrase", "--spare-this-key", "--width"],
     *(f"`identitylm {name}`" for name in ("export", "import", "publish --wording", "refresh")),
     "`pip install socksio`",

@@ -157,6 +157,7 @@ def test_publish_is_told_that_its_code_was_refused_and_a_change_stands(start, re
     assert sam.owner.history().settings.notice == "Moved."
 
 
+@pytest.mark.slow
 def test_by_default_mail_goes_to_a_folder(tmp_path):
     server = Server(tmp_path / "server").start("keyserver", "serve", "--outbox", "mails")
     try:

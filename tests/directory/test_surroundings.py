@@ -51,6 +51,7 @@ def test_a_setting_that_cannot_work_stops_the_start(name, value, tmp_path, monke
     assert isinstance(error, InputError) and name in str(error) and "hunter" not in str(error)
 
 
+@pytest.mark.slow
 def test_the_page_keeps_no_message_in_memory_and_cuts_no_context_short(tmp_path):
     settings = Settings(database=f"sqlite+pysqlite:///{tmp_path}/keyserver.sqlite")
     prepare(settings)
@@ -94,6 +95,7 @@ def test_head_is_answered_as_get_is(server, person):
     ("workers", "host", "proxies"),
     [(1, "::", "127.0.0.1"), (2, "::", "::1, 127.0.0.0/31"), (1, "127.0.0.1", "::ffff:127.0.0.1")],
 )
+@pytest.mark.slow
 def test_an_ipv4_proxy_is_known_on_any_socket(tmp_path, workers, host, proxies):
     if not socket.has_dualstack_ipv6():
         pytest.skip("needs IPv6")

@@ -1,5 +1,10 @@
 """Neither a stolen mailbox nor one stolen device takes an identity over."""
 
+import math
+import os
+import time
+from pathlib import Path
+
 import httpx
 import msgspec
 import pytest
@@ -9,7 +14,28 @@ from identitylm import NotAllowedError, UnknownKeyError, UnreachableError
 from identitylm.cli.directory import lookup
 from identitylm.directory import refresh, revoke_with_code
 from identitylm.directory.protocol import signatures, wire
-from tests.support.journeys import wait_until
+
+
+@pytest.fixture(scope="module")
+def clock(tmp_path_factory):
+    """This process and the directory are ahead by the file's size, so nobody sleeps out a delay."""
+    (file := tmp_path_factory.mktemp("clock") / "ahead").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(time, "time", lambda real=time.time: real() + file.stat().st_size)
+        patch.setenv("CLOCK_FILE", str(file))
+        yield file
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def server(request, start, clock):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("moving_clock")), os.pathsep)
+        return start(request.param, delay_seconds=60)
+
+
+def wait_until(moment):
+    clock = Path(os.environ["CLOCK_FILE"])
+    os.truncate(clock, clock.stat().st_size + max(math.ceil(moment - time.time()), 0) + 1)
 
 
 @pytest.fixture

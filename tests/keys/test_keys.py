@@ -217,6 +217,7 @@ def test_a_damaged_journal_stops_signing(sam, dana):
 
 
 @pytest.mark.skipif(not shutil.which("gnome-keyring-daemon"), reason="needs gnome-keyring")
+@pytest.mark.slow
 def test_a_real_keyring_unlocks_the_key_and_holds_no_passphrase(tmp_path):
     script = Path(__file__).parents[1] / "support/keyring_journey.py"
     start = 'printf x | gnome-keyring-daemon --unlock --components=secrets >/dev/null; "$@"'

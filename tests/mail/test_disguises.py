@@ -96,6 +96,7 @@ def test_a_space_cannot_be_shrunk_or_two_numbers_turned(sam, dana, check):
         assert check(page(text.replace("12 34", disguised) + "<p>\u05d0")).status == "unsigned"
 
 
+@pytest.mark.slow
 def test_ordinals_and_the_bullets_of_word_stay_signed(sam, dana, check):
     text = divs(sign("By the 21st:\n· pay\n1. sign", sam, to=dana.public, pad="code").text)
     gap = "<span style='font:7.0pt \"Times New Roman\"'>&nbsp;&nbsp; </span>"
@@ -140,6 +141,7 @@ def test_a_picture_inside_a_signed_sentence_is_unsigned(text, check, before, aft
         "<img style=display:block align=right>",
     ],
 )
+@pytest.mark.slow
 def test_a_picture_that_breaks_no_line_cannot_stand_for_a_space(sam, dana, check, picture):
     text = divs(sign("I owe $12. 50 is too much.", sam, to=dana.public, pad="code").text)
     assert check(page(text.replace(" 50", "<img style=display:block>50"))).status == "partial"
@@ -154,6 +156,7 @@ def test_a_picture_that_breaks_no_line_cannot_stand_for_a_space(sam, dana, check
         "Regards,<table><td>{}<td>Sam Lee</table>",
     ],
 )
+@pytest.mark.slow
 def test_a_writers_picture_between_sentences_is_partial(sam, dana, check, draft):
     signed = sign(page(draft.format("<img src=cid:1>")), sam, to=dana.public, pad="code")
     verdict = check(signed.message)
@@ -173,6 +176,7 @@ def test_a_draft_with_a_picture_inside_a_sentence_is_refused(sam, dana):
         "<br><i style=display:none;background:url(x)></i>✉",
     ],
 )
+@pytest.mark.slow
 def test_plain_text_cannot_have_words_for_a_picture_inside_a_sentence(sam, dana, check, picture):
     text = sign("Do ✉ pay.", sam, to=dana.public, pad="code").text
     message = eml(text.replace("✉", "[not] ✉"), divs(text).replace("✉", picture))

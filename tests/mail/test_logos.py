@@ -75,6 +75,7 @@ def test_a_signature_that_the_program_adds_leaves_the_words_signed(text, check, 
 
 
 @PROGRAMS
+@pytest.mark.slow
 def test_a_draft_can_be_signed_with_its_signature(sam, dana, check, program):
     signed = sign(Message.from_eml(program(BODY)), sam, to=dana.public, pad="code")
     verdict = check(Message.from_eml(signed.message.to_bytes()))

@@ -111,6 +111,7 @@ def test_a_style_sheet_may_reach_the_other_parts(text, check):
         b"Content-Type: message/rfc822\r\n\r\nA: b\r\n\r\nc",
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_programs_save_differently_is_checked_only_once_saved(
     sam, dana, check, tmp_path, attached
 ):

@@ -23,6 +23,7 @@ THEIRS = (
 )
 
 
+@pytest.mark.usefixtures("judge")
 def test_through_an_smtp_server(sam, dana, tmp_path):
     arrived = []
 
@@ -106,6 +107,7 @@ def samples(pattern):
 
 
 @samples("replies/*")
+@pytest.mark.usefixtures("judge")
 def test_a_reply_in_a_real_programs_sample(path, text, check):
     assert check(placed(path, OWN, text)).status == "partial"
     assert check(placed(path, OWN, text.replace("not ", ""))).status == "unsigned"

@@ -24,6 +24,7 @@ def place(name, body="old"):
     return f"<!-- table {name} -->\n\n{body}\n\n<!-- end -->\n"
 
 
+@pytest.mark.slow
 def test_a_small_run_goes_on_after_a_failure_and_writes_no_page(tmp_path):
     for number, text in enumerate((SHORT, MEDIUM, LONG)):
         (tmp_path / f"{number}.txt").write_text(text)

@@ -122,6 +122,7 @@ def test_no_sample_has_changed(release, recorded):
     assert facts.checksums(release) == recorded["files"]
 
 
+@pytest.mark.slow
 def test_key_folders_keep_all_and_their_texts_verify(opened, release, recorded):
     people = {name: opened(name) for name in recorded["folders"]}
     assert_kept({name: facts.of_key_folder(*people[name]) for name in people}, recorded["folders"])
@@ -186,6 +187,7 @@ def test_entries_in_the_keyring_are_found(copy, recorded):
         assert Passwords().get(account) == "a mail password"
 
 
+@pytest.mark.slow
 def test_the_watermark_is_read(release, recorded):
     marks, made = release / "marks", recorded["watermark"]
     mark = Watermark(
@@ -194,6 +196,7 @@ def test_the_watermark_is_read(release, recorded):
     assert mark.read((marks / "watermark.txt").read_bytes().decode()).message == made["message"]
 
 
+@pytest.mark.slow
 def test_the_classic_mark_is_found(release, recorded):
     key, public, text = (
         (release / "marks" / name).read_bytes().decode()

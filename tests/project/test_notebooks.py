@@ -32,6 +32,7 @@ def test_a_notebook_is_stored_as_one_clean_run(path):
 
 
 @each_notebook
+@pytest.mark.slow
 def test_a_notebook_runs_from_top_to_bottom_and_plots(path, monkeypatch):
     monkeypatch.setenv("NOTEBOOK_SIZE", "small")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

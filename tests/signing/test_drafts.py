@@ -23,6 +23,7 @@ def tags(source):
 
 @pytest.mark.parametrize("form", [divs, word])
 @pytest.mark.parametrize(("body", "pad"), [(LONG, "none"), (SHORT, "auto"), (SHORT, "code")])
+@pytest.mark.usefixtures("judge")
 def test_html_keeps_its_markup(sam, dana, check, form, body, pad):
     source = form(body).replace("do not", "<b>do</b> not").replace("think", "<i>think</i>")
     signed = sign(Message.from_html(source), sam, to=dana.public, pad=pad)
@@ -31,6 +32,7 @@ def test_html_keeps_its_markup(sam, dana, check, form, body, pad):
 
 
 @pytest.mark.parametrize("cte", ["7bit", "quoted-printable", "base64"])
+@pytest.mark.usefixtures("judge")
 def test_an_eml_changes_only_in_its_wording(sam, dana, check, cte):
     plain = wrapped(SHORT).replace("kitchen", "*kitchen*") + "\n" + HISTORY
     rich = divs(SHORT).replace("kitchen", "<b>kitchen</b>") + divs(HISTORY)
@@ -90,6 +92,7 @@ def test_a_draft_that_could_not_pass_is_refused(sam, dana, draft, cause):
     assert sam.journal.pairs() == []
 
 
+@pytest.mark.usefixtures("judge")
 def test_history_is_left_out_and_quotes_in_between_are_signed_unedited(sam, dana, check):
     between = quoted("I think that it is very difficult, and we do not need it.")
     first, _, rest = LONG.partition("\n\nSecond")
@@ -120,6 +123,7 @@ def invoice(tmp_path):
     return path
 
 
+@pytest.mark.usefixtures("judge")
 def test_a_covered_file(sam, dana, check, invoice, tmp_path):
     signed = sign(SHORT, sam, to=dana.public, cover=[invoice])
     assert signed.padding == "courtesy"
@@ -151,6 +155,7 @@ def test_covering_the_attachment_of_an_ascii_draft(sam, dana, check, invoice):
     assert (verdict.status, reasons(verdict), signed.notes) == ("signed", ["cover-matches"], ())
 
 
+@pytest.mark.slow
 def test_a_cover_line_outside_the_signed_words_or_in_a_quote_covers_nothing(
     sam, dana, check, invoice, text
 ):
@@ -174,6 +179,7 @@ def test_a_cover_line_outside_the_signed_words_or_in_a_quote_covers_nothing(
     ],
     ids=["German", "Arabic", "Chinese", "Korean", "emoji"],
 )
+@pytest.mark.slow
 def test_any_script_signs_and_verifies(sam, dana, check, body, old, new):
     signed = sign(body, sam, to=dana.public)
     assert signed.padding == "code" and signed.text.startswith(body)
@@ -203,6 +209,7 @@ def test_a_sign_that_wrapping_puts_first_on_a_line_is_no_quote(sam, dana, check)
 
 
 @pytest.mark.parametrize("line_break", ["\r", "\u2028", "\f"])
+@pytest.mark.slow
 def test_a_verdict_shows_a_quote_on_its_own_line(sam, dana, check, line_break):
     signed = sign("You said\n> I will pay.\nNo.", sam, to=dana.public, pad="code").text
     assert "| > I will pay.\n  | No." in explain(check(signed.replace("\n", line_break)))

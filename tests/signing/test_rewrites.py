@@ -147,6 +147,16 @@ def test_a_detour_never_reaches_into_what_is_protected(judge):
 
 @pytest.fixture(scope="module")
 def rooms(judge):
+    # Later tests sign this mail many times, and the paraphraser's answer takes half a minute.
+    paraphraser, answers = judge.rewriter.paraphraser, {}
+    ask = paraphraser.rewrites
+
+    def rewrites(sources):
+        if new := [source for source in sources if repr(source) not in answers]:
+            answers.update(zip(map(repr, new), ask(new), strict=True))
+        return [answers[repr(source)] for source in sources]
+
+    paraphraser.rewrites = rewrites
     return [
         capacity(MAIL, paraphrase=p, keep="attached report", judge=judge) for p in (False, True)
     ]
@@ -181,6 +191,7 @@ def test_rewrites_sign_and_can_be_rejected(sam, dana, judge, rooms, monkeypatch)
             pad="none",
             level=level,
             context=str(n),
+            keep="attached report",
             paraphrase=True,
             judge=judge,
         )
@@ -228,9 +239,11 @@ def test_without_the_paraphraser_signing_goes_on(sam, dana, judge, monkeypatch):
         capacity(MAIL, paraphrase=True, judge=fresh)
 
 
-def test_the_command_line_counts_rewrites(cli, rooms):
-    result = cli("capacity", "--paraphrase", "--keep", "attached report", "--json", stdin=MAIL)
-    assert json.loads(result.out)["bits"] == pytest.approx(rooms[1].bits, abs=0.1)
+def test_the_command_line_counts_rewrites(cli, judge):
+    text, kept = "It is crucial that we read the attached report.", "attached report"
+    plain, wider = (capacity(text, paraphrase=p, keep=kept, judge=judge) for p in (False, True))
+    result = cli("capacity", "--paraphrase", "--keep", kept, "--json", stdin=text)
+    assert json.loads(result.out)["bits"] == pytest.approx(wider.bits, abs=0.1) != plain.bits
 
 
 @pytest.mark.parametrize(("pad", "tried"), [("auto", False), ("none", True)])

@@ -62,6 +62,7 @@ def test_it_finds_the_cheapest_wording_that_brute_force_finds(channel, seed):
 
 
 @pytest.mark.parametrize("sizes", [[8] * 13, [64, 64, 64, 64, 64, 8, 8, 1], [2] * 300])
+@pytest.mark.slow
 def test_it_solves_32_bits_with_even_and_lopsided_halves(channel, sizes):
     units = made_up(0, sizes)
     chosen = meet_in_the_middle.search(channel, units, 32, lambda pair: True)

@@ -38,6 +38,7 @@ def undone(signed):
     return text
 
 
+@pytest.mark.usefixtures("judge")
 def test_a_long_mail_needs_a_few_edits_and_nothing_else(sam, dana):
     signed = sign(LONG, sam, to=dana.public, pad="none")
     assert 1 <= len(signed.edits) <= 10 and not signed.added
@@ -45,6 +46,7 @@ def test_a_long_mail_needs_a_few_edits_and_nothing_else(sam, dana):
     assert undone(signed) == LONG
 
 
+@pytest.mark.usefixtures("judge")
 def test_a_short_mail_gains_courtesy_above_its_sign_off(sam, dana):
     signed = sign(SHORT, sam, to=dana.public, keep=["Regards,"])
     assert signed.padding == "courtesy" and 1 <= len(signed.added) <= 2
@@ -52,6 +54,7 @@ def test_a_short_mail_gains_courtesy_above_its_sign_off(sam, dana):
     assert is_signed(signed.text, sam, dana) and undone(signed) == SHORT
 
 
+@pytest.mark.usefixtures("judge")
 def test_line_breaks_and_a_byte_order_mark_stay(sam, dana):
     text = "\ufeff" + SHORT.replace("\n", "\r\n")
     signed = sign(text, sam, to=dana.public)
@@ -59,6 +62,7 @@ def test_line_breaks_and_a_byte_order_mark_stay(sam, dana):
     assert not re.search("(?<!\r)\n", signed.text)
 
 
+@pytest.mark.usefixtures("judge")
 def test_a_signature_survives_wrapping_and_typesetting(sam, dana):
     text = sign(MEDIUM, sam, to=dana.public).text
     wrapped = textwrap.fill(text, 30, break_on_hyphens=False)
@@ -66,6 +70,7 @@ def test_a_signature_survives_wrapping_and_typesetting(sam, dana):
 
 
 @pytest.mark.parametrize("level", [32, 40, 48])
+@pytest.mark.slow
 def test_the_code_changes_no_word_at_each_level(sam, dana, level):
     signed = sign(SHORT, sam, to=dana.public, pad="code", level=level)
     head, _, code = signed.text.partition("\n\nSignature code: ")
@@ -75,6 +80,7 @@ def test_the_code_changes_no_word_at_each_level(sam, dana, level):
     assert all(is_signed(signed.text, sam, dana, level=low) for low in (32, 40, 48) if low <= level)
 
 
+@pytest.mark.usefixtures("judge")
 def test_wording_alone_reaches_level_40(sam, dana):
     signed = sign(LONG, sam, to=dana.public, pad="none", level=40)
     assert is_signed(signed.text, sam, dana, level=40)
@@ -82,6 +88,7 @@ def test_wording_alone_reaches_level_40(sam, dana):
 
 @given(st.text(st.sampled_from(TRICKY), min_size=1, max_size=20).filter(lambda t: not is_blank(t)))
 @settings(max_examples=15)
+@pytest.mark.slow
 def test_any_text_signs(sam, dana, text):
     signed = sign(text, sam, to=dana.public)
     assert is_signed(signed.text, sam, dana) and undone(signed) == text
@@ -106,10 +113,12 @@ def test_a_signed_text_is_not_signed_twice(sam, dana):
     assert sign(text, sam, to=dana.public).text == text
 
 
+@pytest.mark.usefixtures("judge")
 def test_the_same_draft_gets_the_same_edits(sam, dana):
     assert sign(MEDIUM, sam, to=dana.public).text == sign(MEDIUM, sam, to=dana.public).text
 
 
+@pytest.mark.slow
 def test_templated_mail_never_repeats_a_half(sam, dana):
     # Only the first unit differs, and the odd units offer next to no other wording.
     template = "Invoice {}. Due: 1 May. Total: 20."
@@ -118,6 +127,7 @@ def test_templated_mail_never_repeats_a_half(sam, dana):
         assert len({tuple(units(text)[side::2]) for text in texts}) == 4
 
 
+@pytest.mark.usefixtures("judge")
 def test_a_half_taken_during_review_is_not_released(sam, dana, tmp_path):
     draft = Draft(SHORT, sam, to=dana.public)
     first = draft.propose()
@@ -138,6 +148,7 @@ def test_a_result_that_does_not_verify_is_not_released(sam, dana, monkeypatch):
     assert sam.journal.pairs() == []
 
 
+@pytest.mark.usefixtures("judge")
 def test_rejected_words_are_left_alone(sam, dana):
     draft = Draft(LONG, sam, to=dana.public)
     rejected = draft.propose().edits[:2]
@@ -156,6 +167,7 @@ def test_sign_and_draft_take_the_same_options():
     assert shared == list(inspect.signature(Draft).parameters.values())
 
 
+@pytest.mark.usefixtures("judge")
 def test_rejecting_everything_ends_in_the_code(sam, dana):
     def review(proposal):
         return [] if proposal.padding == "code" else proposal.changes
@@ -166,6 +178,7 @@ def test_rejecting_everything_ends_in_the_code(sam, dana):
         sign(SHORT, sam, to=dana.public, review=lambda proposal: proposal.changes)
 
 
+@pytest.mark.usefixtures("judge")
 def test_no_room_says_how_much_is_missing(sam, dana):
     with pytest.raises(NoRoomError) as raised:
         sign(SHORT, sam, to=dana.public, pad="none")
@@ -173,6 +186,7 @@ def test_no_room_says_how_much_is_missing(sam, dana):
     assert "--pad auto" in raised.value.hint
 
 
+@pytest.mark.usefixtures("judge")
 def test_kept_phrases_lose_their_room():
     kept = "PLEASE let me know\n if you have any questions"
     start = LONG.index("Please let me know if")
@@ -226,6 +240,7 @@ def test_verifying_imports_neither_torch_nor_numpy(cli, sam, dana):
     assert not {"torch", "numpy", "transformers"} & set(result.err.split())
 
 
+@pytest.mark.slow
 def test_the_code_is_tried_again_when_a_search_reaches_its_bound(sam, dana, monkeypatch):
     # With lists this short, one search in three finds nothing.
     monkeypatch.setattr(

@@ -2,12 +2,11 @@ import random
 from itertools import combinations
 
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from identitylm import Edit, Judge, capacity
-from identitylm.models import load_model
+from identitylm.models import best_device, load_model
 from identitylm.signing.wording.candidates import Reading
 from identitylm.signing.wording.choices import Option, edited_units
 from identitylm.signing.wording.judge import MODEL, REVISION
@@ -16,7 +15,6 @@ from identitylm.signing.wording.weights import weights
 from identitylm.text.edits import apply
 from identitylm.text.standard import unit_spans, units
 from tests.support.mails import LONG, MEDIUM, SHORT
-from tests.support.tiny_models import needs_gpu
 
 
 def offered(text, lexicon=None):
@@ -57,6 +55,7 @@ def rules(tmp_path):
         "Our bank details have not [changed.]",
     ],
 )
+@pytest.mark.usefixtures("judge")
 def test_known_kinds_of_wrong_edit_are_not_offered(marked):
     text = marked.replace("[", "").replace("]", "")
     fixed = marked[marked.index("[") + 1 : marked.index("]")]
@@ -181,10 +180,14 @@ def test_neighbouring_edits_are_judged_together(judge):
 
 
 def test_batched_branches_score_as_whole_passages_do(judge):
+    import torch
+
     text = " ".join(SHORT.split()[1:-2])
     edits = [candidate.edit for candidate in offered(text)] * 4
     model, tokenizer = load_model(MODEL, REVISION, "cpu"), judge.scorer.tokenizer
-    for edit, signals in list(zip(edits, judge.scorer.signals(text, edits), strict=True))[::9]:
+    # Past the answers that the tests share, which may come from another batch.
+    batched = type(judge.scorer).signals(judge.scorer, text, edits)
+    for edit, signals in list(zip(edits, batched, strict=True))[::9]:
         original, tokens = (
             [0, *tokenizer.encode(t + "\n").ids] for t in (text, apply(text, [edit]))
         )
@@ -198,8 +201,9 @@ def test_batched_branches_score_as_whole_passages_do(judge):
         assert signals.new + sum(signals.new_sequel) == pytest.approx(whole, abs=0.5)
 
 
-@needs_gpu
 def test_the_gpu_judges_as_the_cpu_does(judge):
+    if best_device().type != "cuda":
+        pytest.skip("needs a GPU")
     edits = [candidate.edit for candidate in offered(LONG)]
     assert judge.scorer.device.type == "cuda"
     on_cpu = Judge(device="cpu").risks(LONG, edits, weights("lexicon"))

@@ -1,5 +1,9 @@
+import secrets
+from types import SimpleNamespace
+
 import pytest
 
+from identitylm.keys import sealed
 from tests.support import servers
 from tests.support.journeys import Mailbox, Person
 
@@ -49,5 +53,10 @@ def server(request, start):
 
 
 @pytest.fixture
-def person(mailbox, tmp_path):
+def person(mailbox, tmp_path, monkeypatch):
+    # With one salt, Argon2 runs once for all these people. Their nonces still differ.
+    def token_bytes(size):
+        return bytes(size) if size == 16 else secrets.token_bytes(size)
+
+    monkeypatch.setattr(sealed, "secrets", SimpleNamespace(token_bytes=token_bytes))
     return lambda server, address=None: Person(server, mailbox, tmp_path, address)

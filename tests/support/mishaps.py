@@ -26,7 +26,8 @@ KINDS = ("kill", "full disk", "lost reply", "lost network")
 KILLED = -signal.SIGKILL
 _PRELOADED = ["filelock", "httpcore", "keyring", "pytest", "identitylm.directory"]
 _PRELOADED += [
-    f"identitylm.{name}" for name in ("cli.sign", "cli.keys", "signing", "search.middle")
+    f"identitylm.{name}"
+    for name in ("cli.sign", "cli.keys", "signing", "signing.search.meet_in_the_middle")
 ]
 
 

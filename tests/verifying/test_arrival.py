@@ -174,6 +174,7 @@ def test_banners_footers_and_history_are_partial(text, check, carrier, above, be
     assert verdict.odds == 2**32 // verdict.tries < 2**32
 
 
+@pytest.mark.usefixtures("judge")
 def test_a_long_disclaimer_is_found_without_a_code_to_mark_the_end(sam, dana, check):
     text = sign(SHORT, sam, to=dana.public).text
     assert "Signature code" not in text
@@ -318,6 +319,7 @@ def test_no_mix_of_harmless_changes_loses_the_signature(text, check, changes, ca
 
 @given(st.data(), st.sampled_from(list(CARRIERS)))
 @settings(max_examples=400)
+@pytest.mark.slow
 def test_no_change_to_what_is_seen_stays_signed(text, check, data, carrier):
     start = data.draw(st.integers(0, len(text)))
     end = start + data.draw(st.sampled_from([0, 0, 1, 1, 4, 40]))

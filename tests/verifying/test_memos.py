@@ -39,6 +39,7 @@ def signed(sam, dana):
     ],
     ids=range(8),
 )
+@pytest.mark.slow
 def test_a_memo_is_signed_whole(signed, check, head):
     text = signed(f"{head}\n\n{BODY}").text
     assert text.startswith(f"{head}\n\n{BODY}\n\nSignature code:")
@@ -48,12 +49,14 @@ def test_a_memo_is_signed_whole(signed, check, head):
     assert (wrapped.status, wrapped.signed_text) == ("partial", text)
 
 
+@pytest.mark.slow
 def test_a_memo_in_a_mail(signed, check):
     result = signed(eml(MEMO, divs(MEMO)))
     assert check(result.message).status == "signed" and not result.notes
 
 
 @pytest.mark.parametrize("history", [*FORWARDS, f"{FIELDS}\n\n{THEIRS}"], ids=range(7))
+@pytest.mark.slow
 def test_history_below_a_memo_is_left_out_and_named(signed, check, history):
     result = signed(f"{MEMO}\n\n{history}")
     verdict = check(result.text)
@@ -63,6 +66,7 @@ def test_history_below_a_memo_is_left_out_and_named(signed, check, history):
 
 
 @pytest.mark.parametrize("history", FORWARDS, ids=range(6))
+@pytest.mark.slow
 def test_a_word_about_a_memo_does_not_make_a_forward_ones_own(signed, check, history):
     assert THEIRS not in check(signed(f"See the memo\n\n{history}").text).signed_text
 

@@ -1,0 +1,87 @@
+"""On PYTHONPATH, this lets all processes of a test run share what Argon2 and the judge answer.
+
+Both are slow, and many tests ask the same. The real code answers each question the first time, and
+the folder TEST_ANSWERS keeps that until the run ends.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import SimpleNamespace
+
+# What the judge is sure to read on each side of an edit, in characters.
+_BEFORE, _AFTER = 200, 60
+
+
+def _recall(questions, ask):
+    """`ask` gets the places of the questions that have no answer yet."""
+    names = (hashlib.sha256(ascii(question).encode()).hexdigest() for question in questions)
+    paths = [Path(os.environ["TEST_ANSWERS"], name) for name in names]
+    if new := [place for place, path in enumerate(paths) if not path.exists()]:
+        for place, answer in zip(new, ask(new), strict=True):
+            # Another process must never read half of an answer.
+            unfinished = paths[place].with_name(os.urandom(16).hex())
+            unfinished.write_bytes(pickle.dumps(answer))
+            unfinished.rename(paths[place])
+    return [pickle.loads(path.read_bytes()) for path in paths]
+
+
+def _share_file_keys(module):
+    argon2 = module.Argon2id
+
+    def kdf(**options):
+        def derive(secret):
+            return _recall([(options, secret)], lambda _: [argon2(**options).derive(secret)])[0]
+
+        return SimpleNamespace(derive=derive)
+
+    module.Argon2id = kdf
+
+
+def _in_context(text, edit):
+    before = " ".join(text[: edit.start].lstrip("\ufeff").split())[-_BEFORE:]
+    after = " ".join(text[edit.end :].split())[:_AFTER]
+    return before, edit.before.split(), edit.after.split(), after
+
+
+def _share_signals(module):
+    load = module.Judge.__init__
+
+    def init(judge, *source, **options):
+        load(judge, *source, **options)
+        ask = judge.scorer.signals
+
+        def signals(text, edits):
+            questions = [_in_context(text, edit) for edit in edits]
+            return _recall(questions, lambda new: ask(text, [edits[place] for place in new]))
+
+        # A judge from another folder or on another device must give its own answers.
+        if not any((*source, *options.values())):
+            judge.scorer.signals = signals
+
+    module.Judge.__init__ = init
+
+
+PATCHES = {
+    "identitylm.keys.sealed": _share_file_keys,
+    "identitylm.signing.wording.judge": _share_signals,
+}
+
+
+class _Patching:
+    """Waits for a module's import, because some tests check what a command does not import."""
+
+    def find_spec(self, name, path, target=None):
+        if name not in PATCHES:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        run = spec.loader.exec_module
+        spec.loader.exec_module = lambda module: (run(module), PATCHES[name](module))
+        return spec
+
+
+if __name__ == "sitecustomize":
+    sys.meta_path.insert(0, _Patching())
