@@ -17,7 +17,7 @@ _CALLS = {*_ANCHORED, "compile", "search", "findall", "finditer", "split", "sub"
 _ALPHABET = "aA0 \n\r\t.,:;-_<>/\"'=@*()[]{}!?&#%\\é\xa0\u200b\u0301あ"
 # Stand-ins for the local names from which patterns are built.
 _LOCALS = {
-    "mail/ranges.py": [{"first": SimpleNamespace(depth=3)}],
+    "verifying/tries.py": [{"first": SimpleNamespace(depth=3)}],
     "text/patterns.py": [{"piece": "<name>"}],
     "signing/wording/protect.py": [{"pattern": r"[a][\s\u200b]*+[a][\s\u200b]*+[b]"}],
     "signing/wording/neural/paraphraser.py": [{"pattern": "[a-z]+"}],

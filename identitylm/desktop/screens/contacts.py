@@ -1,6 +1,5 @@
 """The tab with other people's keys."""
 
-
 from identitylm import Code, IdentityLMError, Progress, PublicKey
 from identitylm.desktop.problems import HINTS, Problem, as_problem
 from identitylm.desktop.screens import fingerprints
