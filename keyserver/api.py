@@ -17,11 +17,11 @@ from identitylm.directory.protocol import merkle, wire
 from identitylm.directory.protocol.requests import open_request
 from identitylm.text import classes, standard
 from keyserver import bodies, effort, identities, log, questions, replies
-from keyserver.changing import Changes
+from keyserver.changing import Changes, history_of
 from keyserver.limits import Caller
-from keyserver.refusals import refusal_for
+from keyserver.refusals import refusal_for, retry_header
 from keyserver.service import Service
-from keyserver.web import Incoming, admit, lanes_of, name_in_path, reading, service_of
+from keyserver.web import Incoming, admit, lanes_of, name_in_path, read, service_of
 
 _REFUSALS = {
     status: ResponseSpec(wire.Problem, description=description, generate_examples=False)
@@ -100,8 +100,9 @@ def _verdict(service: Service, body: bytes, caller: Caller) -> tuple[bytes, int]
 
 
 def _encoded(reply: bytes, status: int = 200, wait: int = 0) -> Response[Any]:
-    headers = {"Retry-After": str(wait)} if wait else {}
-    return Response(reply, status_code=status, headers=headers, media_type=MediaType.JSON)
+    return Response(
+        reply, status_code=status, headers=retry_header(wait), media_type=MediaType.JSON
+    )
 
 
 @post(
@@ -116,23 +117,18 @@ async def signed_request(request: Incoming, data: JSONBody[wire.Request]) -> wir
     payload, _ = open_request(data, audited=True)
     try:
         # A change cannot be begun twice, so its history is tried first.
-        await lanes.if_brief(caller, _try_history, payload.address)
+        await lanes.brief.run(caller, history_of, payload.address)
     except effort.NotBriefError:
         outcome, mails = await lanes.in_child(caller, _change, data, caller)
     else:
         threads = lanes.domains if isinstance(payload.action, wire.Domain) else lanes.changes
-        outcome, mails = await threads.run(caller, _change, service_of(request), data, caller)
+        outcome, mails = await threads.run(caller, _change, data, caller)
     if await lanes.send(mails) and isinstance(payload.action, wire.Publish):
         raise NotAllowedError(
             f"no code was sent: the mail server refuses mail to {payload.address}",
             "check the address, or ask the directory's operator",
         )
     return outcome
-
-
-def _try_history(service: Service, address: str) -> None:
-    with service.quick.connect() as connection:
-        identities.load(connection, service.keys, address)
 
 
 def _change(service: Service, data: wire.Request, caller: Caller) -> tuple[wire.Outcome, list[str]]:
@@ -157,28 +153,31 @@ def _record(service: Service, name: str) -> bytes:
 @get("/v1/directory", responses=_REFUSALS, summary="The directory's own keys, oldest first")
 async def directory(request: Incoming) -> wire.About:
     own = service_of(request).keys
-    await reading(request, own.load)
+    await admit(request)
+    await read(request, own.load)
     return own.about
 
 
 @get("/v1/log/checkpoint", responses=_REFUSALS, summary="The log's signed size and root")
 async def checkpoint(request: Incoming) -> wire.Checkpoint:
-    def read(connection: Connection) -> wire.Checkpoint:
+    def job(connection: Connection) -> wire.Checkpoint:
         own, size = service_of(request).keys, log.size(connection)
         own.load(connection)
         return identities.checkpoint(own, size, log.hashes(connection, [[(0, size)]])[0][0])
 
-    return await reading(request, read)
+    await admit(request)
+    return await read(request, job)
 
 
 @get("/v1/log/consistency", responses=_REFUSALS, summary="Proof that the log has only grown")
 async def consistency(request: Incoming, old: Size, new: Size) -> wire.Consistency:
-    def read(connection: Connection) -> wire.Consistency:
+    def job(connection: Connection) -> wire.Consistency:
         if not old <= new <= log.size(connection):
             raise InputError("the log has had no such sizes")
         return wire.Consistency(log.hashes(connection, [merkle.consistency_spans(old, new)])[0])
 
-    return await reading(request, read)
+    await admit(request)
+    return await read(request, job)
 
 
 @get("/v1/standards", summary="The frozen standards, with their hashes")

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from litestar import Litestar, Response
-from litestar.datastructures import ResponseHeader, State
+from litestar.datastructures import State
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.types import Receive, Scope, Send
@@ -48,13 +48,11 @@ def app_of(service: Service) -> Litestar:
     return _App(
         [*api.ROUTES, *pages.ROUTES, *monitoring.ROUTES],
         state=State({"service": service, "rate": rate, "lanes": Lanes(service)}),
-        lifespan=[_children, _housekeeping],
+        lifespan=[_background],
         middleware=[monitoring.measured],
         exception_handlers={Exception: _refusal},
         request_max_body_size=settings.max_body_bytes,
-        response_headers=[
-            ResponseHeader(name=name, value=value) for name, value in _HEADERS.items()
-        ],
+        response_headers=_HEADERS,
         # Litestar would log each error with its message, which can quote a caller's text.
         logging_config=None,
         openapi_config=OpenAPIConfig(
@@ -72,15 +70,8 @@ def _refusal(request: Incoming, error: Exception) -> Response[wire.Problem] | Re
 
 
 @asynccontextmanager
-async def _children(app: Litestar) -> AsyncIterator[None]:
+async def _background(app: Litestar) -> AsyncIterator[None]:
     lanes: Lanes = app.state.lanes
-    lanes.children.keep_one_ready()
-    yield
-    lanes.children.close()
-
-
-@asynccontextmanager
-async def _housekeeping(app: Litestar) -> AsyncIterator[None]:
     service: Service = app.state.service
 
     async def forever() -> None:
@@ -91,6 +82,8 @@ async def _housekeeping(app: Litestar) -> AsyncIterator[None]:
                 log_fault(error)
             await asyncio.sleep(min(_HOUSEKEEPING_SECONDS, service.settings.delay_seconds))
 
+    lanes.children.keep_one_ready()
     task = asyncio.create_task(forever())
     yield
     task.cancel()
+    lanes.children.close()

@@ -28,7 +28,7 @@ class Changes:
     def __init__(self, service: Service, request: wire.Request, caller: Caller) -> None:
         self._service, self._request, self._caller = service, request, caller
         self._payload, self._key = open_request(request)
-        self._address = self._payload.address
+        self._address, self._keys = self._payload.address, service.keys
         self.mails: list[str] = []
         """What `run` has queued, for the caller to send."""
         if self._payload.directory != service.keys.identifier:
@@ -42,17 +42,15 @@ class Changes:
         action, key = self._payload.action, self._key
         self._spend_nonce()
         if isinstance(action, wire.Confirm) and key:
-            outcome = self._confirm(key, action.code)
-        elif isinstance(action, wire.Domain) and key:
-            self._check_domain(key)
-            outcome = self._commit(self._request, action)
-        elif isinstance(action, wire.Publish) and key:
-            outcome = self._challenge(key, action)
-        elif isinstance(action, wire.Register | wire.Withdraw) and key:
-            outcome = self._state(key, action)
-        else:
-            outcome = self._commit(self._request, action)
-        return outcome
+            return self._confirm(key, action.code)
+        if isinstance(action, wire.Publish) and key:
+            return self._challenge(key, action)
+        if isinstance(action, wire.Register | wire.Withdraw) and key:
+            return self._state(key, action)
+        if isinstance(action, wire.Domain) and key:
+            history_of(self._service, self._address).active(key.digest.hex(), signatures.now())
+            domains.check(key, self._service.settings.dns_server)
+        return self._commit(self._request, action)
 
     def _spend_nonce(self) -> None:
         """In its own transaction, so that a refused request cannot be replayed later either."""
@@ -63,27 +61,23 @@ class Changes:
             raise NotAllowedError("this request has been made before")
 
     def _challenge(self, key: PublicKey, action: wire.Publish) -> wire.Outcome:
-        blind, now = self._service.keys.blind, signatures.now()
+        expires = signatures.now() + CODE_LIFE
         code = "".join(secrets.choice(_CODE_ALPHABET) for _ in range(8))
         with self._service.engine.begin() as connection:
-            stored = identities.load(connection, self._service.keys, self._address)
+            stored = identities.load(connection, self._keys, self._address)
             # A rehearsal, so that no code is mailed for a request that could never succeed.
             self._extended(stored, self._request, action, log.size(connection))
             charges = self._code_charges(stored.id, action)
             limits.charge(connection, charges, "too many codes have been asked for today")
-            values = {
+            row = {
+                "fingerprint": key.digest.hex(),
                 "request": msgspec.json.encode(self._request),
-                "code": blind(code),
+                "code": self._keys.blind(code),
                 "tries": 0,
-                "expires": now + CODE_LIFE,
+                "expires": expires,
             }
-            row = database.insert(connection, challenges).values(
-                fingerprint=key.digest.hex(), **values
-            )
-            connection.execute(
-                row.on_conflict_do_update(index_elements=["fingerprint"], set_=values)
-            )
-            self._queue(connection, notices.code_mail(key, code), now + CODE_LIFE)
+            database.put(connection, challenges, row, replace=True)
+            self._queue(connection, notices.code_mail(key, code), expires)
         return wire.Outcome()
 
     def _code_charges(self, id: str, action: wire.Publish) -> dict[str, Charge]:
@@ -91,7 +85,7 @@ class Changes:
 
         Nor can many, for an owner who holds the revocation code or a token: each has its own count.
         """
-        caller, has_token = self._service.keys.blind(self._caller.name), self._caller.has_token
+        caller, has_token = self._keys.blind(self._caller.name), self._caller.has_token
         address = f"codes to {id} {_is_vouched(action)} {has_token}"
         return (
             limits.daily(address, 1, CODES_FOR_AN_ADDRESS)
@@ -114,9 +108,7 @@ class Changes:
                 "no code is waiting for this key: it has expired, or was tried too often",
                 "publish again, for a new one",
             )
-        if not hmac.compare_digest(
-            row.code, self._service.keys.blind("".join(code.upper().split()))
-        ):
+        if not hmac.compare_digest(row.code, self._keys.blind("".join(code.upper().split()))):
             raise NotAllowedError("that is not the code", "it ends the subject of the latest mail")
         request = msgspec.json.decode(row.request, type=wire.Request)
         return self._commit(request, open_request(request, audited=True)[0].action)
@@ -124,16 +116,12 @@ class Changes:
     def _commit(self, request: wire.Request, action: wire.Action) -> wire.Outcome:
         with self._service.engine.begin() as connection:
             index = log.lock(connection)
-            identities.lock(connection, self._service.keys.blind(self._address))
-            stored = identities.load(connection, self._service.keys, self._address)
+            stored = identities.load_locked(connection, self._keys, self._address)
             history = self._extended(stored, request, action, index)
             event = history.events[-1]
-            author = self._service.keys.blind(request.key.hex())
-            limits.charge(
-                connection,
-                limits.daily(f"changes {author}", 1, CHANGES_BY_A_KEY),
-                "too many changes today",
-            )
+            author = self._keys.blind(request.key.hex())
+            charges = limits.daily(f"changes {author}", 1, CHANGES_BY_A_KEY)
+            limits.charge(connection, charges, "too many changes today")
             if stored.history is None:
                 identities.erase(connection, stored.id)
             identities.save(connection, stored.id, history)
@@ -145,11 +133,8 @@ class Changes:
                 alerts = limits.add(connection, limits.daily(f"alerts {stored.id}", 1, ALERTS))
                 # Keys on mailbox proof are few enough already, and must never go unannounced.
                 if max(alerts.values()) <= ALERTS or isinstance(action, wire.Publish):
-                    self._queue(
-                        connection,
-                        notices.alert(self._address, action, event),
-                        event.time + 7 * DAY,
-                    )
+                    alert = notices.alert(self._address, action, event)
+                    self._queue(connection, alert, event.time + 7 * DAY)
         # A vouched key waits with the first one, though its own event does not.
         until = history.keys[published].added.until if published else event.until
         return wire.Outcome(until=until if until > event.time else None)
@@ -177,11 +162,10 @@ class Changes:
         return history
 
     def _state(self, key: PublicKey, action: wire.Register | wire.Withdraw) -> wire.Outcome:
-        keys, name = self._service.keys, key.digest.hex()
+        keys, name = self._keys, key.digest.hex()
         with self._service.engine.begin() as connection:
             # Or the key could end at this moment, and the receipt be dated after its end.
-            identities.lock(connection, keys.blind(self._address))
-            stored, now = identities.load(connection, keys, self._address), signatures.now()
+            stored, now = identities.load_locked(connection, keys, self._address), signatures.now()
             (stored.history or History(self._address)).active(name, now)
             receipt = None
             if isinstance(action, wire.Register):
@@ -193,28 +177,23 @@ class Changes:
                     wire.Receipt(action.text, name, action.signature, now, dated)
                 )
             kind = "registered" if receipt else "withdrawn"
-            limits.charge(
-                connection,
-                limits.daily(f"{kind} {name}", 1, STATEMENTS),
-                f"too many texts {kind} today",
-            )
+            charges = limits.daily(f"{kind} {name}", 1, STATEMENTS)
+            limits.charge(connection, charges, f"too many texts {kind} today")
             which = {"identity": stored.id, "text": action.text, "kind": kind, "key": name}
-            row = database.insert(connection, statements).values(time=now, receipt=receipt, **which)
-            connection.execute(row.on_conflict_do_nothing())
+            database.put(connection, statements, {**which, "time": now, "receipt": receipt})
             # Each key's first date is kept, since a recovery voids only what came from a date on.
             first = connection.scalar(select(statements.c.receipt).filter_by(**which))
         return wire.Outcome(
             receipt=msgspec.json.decode(first, type=wire.Receipt) if first else None
         )
 
-    def _check_domain(self, key: PublicKey) -> None:
-        with self._service.quick.connect() as connection:
-            history = identities.load(connection, self._service.keys, self._address).history
-        (history or History(self._address)).active(key.digest.hex(), signatures.now())
-        domains.check(key, self._service.settings.dns_server)
-
     def _queue(self, connection: Connection, mail: tuple[str, str], expires: float) -> None:
         self.mails.append(self._service.post.queue(connection, self._address, *mail, expires))
+
+
+def history_of(service: Service, address: str) -> History:
+    with service.quick.connect() as connection:
+        return identities.load(connection, service.keys, address).history or History(address)
 
 
 def _is_vouched(action: wire.Action) -> bool:

@@ -18,8 +18,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.context import BaseContext
 from typing import Any, TypeVar
 
+from identitylm.directory.protocol import wire
 from identitylm.keys.bundle import SecretKey
-from keyserver.refusals import Refusal, TooLongError, refusal_for
+from keyserver.refusals import Refusal, refusal_for
 from keyserver.service import Service
 from keyserver.settings import Settings
 from keyserver.turns import OverloadedError
@@ -41,16 +42,18 @@ class Children:
 
     async def run(self, job: Callable[..., T], *arguments: object) -> T:
         """Return `job(service, *arguments)`."""
-        child = self._idle_child()
+        child, seconds = self._idle_child(), self._settings.deadline_seconds
         try:
             await child.ready
-            async with asyncio.timeout(self._settings.deadline_seconds):
+            async with asyncio.timeout(seconds):
                 result: T | Refusal = await self._in_thread(child.call, job, arguments)
         except BaseException as error:
             self._end(child)
             if isinstance(error, TimeoutError):
                 logger.warning("A request passed its deadline, and was stopped.")
-                raise TooLongError(self._settings.deadline_seconds) from None
+                cause = f"the directory gave this up after {seconds:g} seconds"
+                hint = "if it is a message, check its text alone, or use the IdentityLM program"
+                raise Refusal(422, wire.Problem(cause, hint)) from None
             if isinstance(error, EOFError | OSError):
                 logger.warning("A child process failed (%s).", type(error).__name__)
                 raise OverloadedError from None

@@ -117,10 +117,8 @@ def token(name: str | None, revoke: bool) -> None:
 def rotate_key() -> None:
     """Make a new key for the directory, endorsed by the present one."""
     service = _service()
-    console.say(
-        f"The new key has the fingerprint "
-        f"{service.keys.rotate(service.settings.name).public.fingerprint}"
-    )
+    key = service.keys.rotate(service.settings.name)
+    console.say(f"The new key has the fingerprint {key.public.fingerprint}")
 
 
 @keyserver.command("change-secret")

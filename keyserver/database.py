@@ -1,5 +1,6 @@
 """Opening and migrating the database, and the statements that its two kinds spell apart."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,18 +28,13 @@ _MIGRATION_LOCK = 0x49444C4D
 
 
 def sqlite_file(url: str) -> Path | None:
-    try:
+    with suppress(ArgumentError, ValueError):
         parsed = make_url(url)
-    except (ArgumentError, ValueError):
-        parsed = None
-    if (
-        parsed
-        and parsed.get_backend_name() == "sqlite"
-        and parsed.database not in (None, "", ":memory:")
-    ):
-        return Path(parsed.database or "")
-    if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
-        return None
+        kind, file = parsed.get_backend_name(), parsed.database
+        if kind == "sqlite" and file and file != ":memory:":
+            return Path(file)
+        if kind in ("postgresql", "postgres"):
+            return None
     raise InputError(
         "the database's URL cannot be used", "write sqlite:///FILE or postgresql://USER@HOST/NAME"
     )
@@ -57,12 +53,8 @@ def open_engine(url: str, *, quick: bool = False) -> Engine:
     if sqlite_file(url):
         address = make_url(url).set(drivername="sqlite")
         engine = create_engine(address, connect_args={"timeout": 30}, **options)
-        pragmas = (
-            "journal_mode = WAL",
-            f"synchronous = {'NORMAL' if quick else 'FULL'}",
-            "secure_delete = ON",
-        )
-        setup = [f"PRAGMA {pragma}" for pragma in pragmas]
+        setup = ["PRAGMA journal_mode = WAL", "PRAGMA secure_delete = ON"]
+        setup += [f"PRAGMA synchronous = {'NORMAL' if quick else 'FULL'}"]
     else:
         engine = create_engine(make_url(url).set(drivername="postgresql+psycopg"), **options)
         # At a stricter level, one of two requests that add to the same counter would fail.
@@ -88,14 +80,8 @@ def migrate(engine: Engine) -> None:
     config = Config()
     config.set_main_option("script_location", "keyserver:migrations")
     with engine.begin() as connection:
-        is_sqlite = engine.dialect.name == "sqlite"
-        connection.execute(
-            text(
-                "BEGIN IMMEDIATE"
-                if is_sqlite
-                else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
-            )
-        )
+        lock = f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+        connection.execute(text("BEGIN IMMEDIATE" if engine.dialect.name == "sqlite" else lock))
         config.attributes["connection"] = connection
         try:
             command.upgrade(config, "head")
@@ -105,9 +91,16 @@ def migrate(engine: Engine) -> None:
             ) from error
 
 
-def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that can take ON CONFLICT."""
-    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+def put(connection: Connection, table: Table, row: dict[str, Any], replace: bool = False) -> bool:
+    """Tell whether the row was written. One with the same key stays, unless `replace` is set."""
+    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+    key = table.primary_key.columns
+    if replace:
+        others = {name: value for name, value in row.items() if name not in key}
+        insert = insert.on_conflict_do_update(index_elements=key, set_=others)
+    else:
+        insert = insert.on_conflict_do_nothing()
+    return bool(connection.execute(insert.values(row).returning(*key)).all())
 
 
 def is_among(dialect: str, column: Column[Any], parameter: str) -> ColumnElement[bool]:

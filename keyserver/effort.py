@@ -1,7 +1,5 @@
 """A job in a worker's own threads must be brief. One that is not is begun again in a child."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 
 _IS_BRIEF = ContextVar("is_brief", default=False)
@@ -11,13 +9,9 @@ class NotBriefError(Exception):
     pass
 
 
-@contextmanager
-def briefly() -> Iterator[None]:
-    token = _IS_BRIEF.set(True)
-    try:
-        yield
-    finally:
-        _IS_BRIEF.reset(token)
+def keep_brief() -> None:
+    """Hold every later job of this thread to that."""
+    _IS_BRIEF.set(True)
 
 
 def may_take_long() -> None:

@@ -63,10 +63,11 @@ def _load(connection: Connection, keys: OwnKeys, id: str, text: str = "") -> Sto
     return Stored(id, history, ever=True, statements=[row for row in rows if row.text])
 
 
-def lock(connection: Connection, id: str) -> None:
-    """Keep the identity as it is until this transaction ends."""
+def load_locked(connection: Connection, keys: OwnKeys, address: str) -> Stored:
+    """The identity stays as it is until this transaction ends."""
     same = update(identities).values(delete_at=identities.c.delete_at)
-    connection.execute(same.where(identities.c.id == id))
+    connection.execute(same.where(identities.c.id == keys.blind(address)))
+    return load(connection, keys, address)
 
 
 def statements_of(connection: Connection, id: str, texts: list[str]) -> Sequence[Statement]:
@@ -92,17 +93,15 @@ def find(connection: Connection, keys: OwnKeys, name: str) -> History:
 
 
 def save(connection: Connection, id: str, history: History) -> None:
-    values = {
+    row = {
+        "id": id,
         "address": history.address,
         "history": msgspec.json.encode(history.events),
         "delete_at": history.deletion.until if history.deletion else None,
     }
-    row = database.insert(connection, identities).values(id=id, **values)
-    connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=values))
+    database.put(connection, identities, row, replace=True)
     newest = {"fingerprint": next(reversed(history.keys)), "identity": id}
-    connection.execute(
-        database.insert(connection, fingerprints).values(newest).on_conflict_do_nothing()
-    )
+    database.put(connection, fingerprints, newest)
 
 
 def erase(connection: Connection, id: str) -> None:

@@ -20,12 +20,14 @@ _MAIL_SECONDS = 10
 
 
 class Threads:
-    def __init__(self, patience: float) -> None:
-        self._pool, self._turns = ThreadPoolExecutor(THREADS), Turns(THREADS, patience)
+    def __init__(self, service: Service, patience: float, *, brief: bool = False) -> None:
+        """In `brief` threads, a job that may take long raises NotBriefError."""
+        self._service, self._turns = service, Turns(THREADS, patience)
+        self._pool = ThreadPoolExecutor(THREADS, initializer=effort.keep_brief if brief else None)
 
     async def run(self, caller: Caller, job: Callable[..., T], *arguments: object) -> T:
         async with self._turns.of(caller.name):
-            return await asyncio.wrap_future(self._pool.submit(job, *arguments))
+            return await asyncio.wrap_future(self._pool.submit(job, self._service, *arguments))
 
 
 class Lanes:
@@ -35,8 +37,9 @@ class Lanes:
         settings = service.settings
         patience = 2 * settings.deadline_seconds
         self._service = service
+        self.brief = Threads(service, patience, brief=True)
         # Apart, since a change can wait for the disk and a domain's proof for its DNS server.
-        self._brief, self.changes, self.domains = (Threads(patience) for _ in range(3))
+        self.changes, self.domains = Threads(service, patience), Threads(service, patience)
         self._mail = ThreadPoolExecutor(THREADS)
         self.children = Children(service)
         self._child_turns = Turns(settings.children, patience)
@@ -50,20 +53,11 @@ class Lanes:
         """Run a job in a thread if it proves brief. `size` is that of its input, in bytes."""
         if size <= BRIEF_BYTES:
             with suppress(effort.NotBriefError):
-                return await self.if_brief(caller, job, *arguments)
+                return await self.brief.run(caller, job, *arguments)
         if size <= LARGE_BYTES:
             return await self.in_child(caller, job, *arguments)
         async with self._large_turns.of(caller.name):
             return await self.in_child(caller, job, *arguments)
-
-    async def if_brief(self, caller: Caller, job: Callable[..., T], *arguments: object) -> T:
-        """Raise NotBriefError if it is not."""
-
-        def run() -> T:
-            with effort.briefly():
-                return job(self._service, *arguments)
-
-        return await self._brief.run(caller, run)
 
     async def in_child(self, caller: Caller, job: Callable[..., T], *arguments: object) -> T:
         async with self._child_turns.of(caller.name):

@@ -17,8 +17,7 @@ DAY = 86400
 
 class TooManyError(IdentityLMError):
     def __init__(self, message: str, retry_after: int) -> None:
-        super().__init__(message, f"try again in {retry_after} seconds")
-        self.retry_after = retry_after
+        super().__init__(message, f"try again in {retry_after} seconds", retry_after=retry_after)
 
 
 @dataclass(frozen=True)

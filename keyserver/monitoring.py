@@ -8,7 +8,7 @@ from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from prometheus_client import REGISTRY, CollectorRegistry, Histogram, generate_latest, multiprocess
 
 from keyserver import log
-from keyserver.web import Incoming, in_thread, service_of
+from keyserver.web import Incoming, read
 
 _SECONDS = Histogram("keyserver_request_seconds", "Time to answer", ["route", "status"])
 
@@ -30,11 +30,7 @@ def measured(app: ASGIApp) -> ASGIApp:
 
 @get("/health", include_in_schema=False)
 async def health(request: Incoming) -> dict[str, object]:
-    def read() -> int:
-        with service_of(request).quick.connect() as connection:
-            return log.size(connection)
-
-    return {"status": "ok", "log_size": await in_thread(read)}
+    return {"status": "ok", "log_size": await read(request, log.size)}
 
 
 @get("/metrics", include_in_schema=False, media_type=MediaType.TEXT)

@@ -42,13 +42,8 @@ def read_secret(settings: Settings, *, create: bool = False) -> str:
 def add_key(
     connection: Connection, secret: str, key: SecretKey, number: int, endorsement: bytes
 ) -> bool:
-    sealed = _seal(key, secret)
-    row = database.insert(connection, tables.own_keys).values(
-        number=number, sealed=sealed, endorsement=endorsement
-    )
-    return bool(
-        connection.execute(row.on_conflict_do_nothing().returning(tables.own_keys.c.number)).all()
-    )
+    row = {"number": number, "sealed": _seal(key, secret), "endorsement": endorsement}
+    return database.put(connection, tables.own_keys, row)
 
 
 class OwnKeys:
@@ -72,10 +67,8 @@ class OwnKeys:
         for row in connection.execute(query.order_by("number")).all():
             key = self._opened[len(keys)] if self._opened[len(keys) :] else self._open(row.sealed)
             keys = [*keys, key]
-            listed = [
-                *listed[: len(keys) - 1],
-                wire.DirectoryKey(key.public.to_bytes(), row.endorsement),
-            ]
+            entry = wire.DirectoryKey(key.public.to_bytes(), row.endorsement)
+            listed = [*listed[: len(keys) - 1], entry]
         if len(keys) > len(self.keys):
             # The signer first: another thread that sees the new key must sign with it.
             self._signer = signatures.signer(keys[-1].ed25519)

@@ -17,6 +17,7 @@ from identitylm.directory.protocol.requests import open_request
 from identitylm.text.dates import date
 from keyserver import bodies, identities, questions
 from keyserver.limits import Caller
+from keyserver.refusals import retry_header
 from keyserver.service import Service
 from keyserver.web import Incoming, admit, lanes_of, name_in_path
 
@@ -48,14 +49,14 @@ _CHANGES = {
 }
 
 
-class Form(msgspec.Struct):
+class CheckForm(msgspec.Struct):
     signer: str = ""
     text: str = ""
     eml: str = ""
     context: str = ""
 
     @classmethod
-    def read(cls, body: bytes) -> "Form":
+    def read(cls, body: bytes) -> "CheckForm":
         """Litestar's parser of forms has a cache, which would keep the last 1,024 messages."""
         try:
             return msgspec.convert(dict(parse_qsl(body.decode(), max_num_fields=10)), cls)
@@ -80,7 +81,7 @@ def page(
 
 @get("/", include_in_schema=False)
 async def front(signer: FromQuery[str] = "") -> Response[str]:
-    return page("check.html", form=Form(signer), error=None)
+    return page("check.html", form=CheckForm(signer), error=None)
 
 
 @post("/", include_in_schema=False)
@@ -91,17 +92,17 @@ async def check(request: Incoming) -> Response[str]:
 
 
 def _checked(service: Service, body: bytes, caller: Caller) -> Response[str]:
-    form = Form.read(body)
+    form = CheckForm.read(body)
     try:
         reply = questions.ask(service, form.question(), caller)
     except InputError as error:
-        shown = form if len(body) <= _MOST_SHOWN_AGAIN else Form(form.signer[:400])
+        shown = form if len(body) <= _MOST_SHOWN_AGAIN else CheckForm(form.signer[:400])
         return page("check.html", 400, form=shown, error=str(error), hint=error.hint_from(_HINTS))
     wait = reply.answer.retry_after
     return page(
         "verdict.html",
         429 if wait else 200,
-        {"Retry-After": str(wait)} if wait else None,
+        retry_header(wait),
         report=Report(reply.verdict, _HINTS),
         known=reply.answer.found != "no-key",
     )
@@ -116,9 +117,9 @@ async def identity(request: Incoming) -> Response[str]:
 def _identity(service: Service, name: str) -> Response[str]:
     with service.quick.connect() as connection:
         history = identities.find(connection, service.keys, name)
-    actions = (type(open_request(e.request, audited=True)[0].action) for e in history.events)
     changes = [
-        (event, _CHANGES[action]) for event, action in zip(history.events, actions, strict=True)
+        (event, _CHANGES[type(open_request(event.request, audited=True)[0].action)])
+        for event in history.events
     ]
     return page("identity.html", history=history, changes=changes, now=signatures.now())
 

@@ -14,7 +14,7 @@ RETRY_SECONDS = 5
 
 class OverloadedError(IdentityLMError):
     def __init__(self) -> None:
-        super().__init__("the directory is busy", "try again shortly")
+        super().__init__("the directory is busy", "try again shortly", retry_after=RETRY_SECONDS)
 
 
 class Turns:

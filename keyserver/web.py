@@ -3,21 +3,21 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from litestar import Request
 from sqlalchemy import Connection, select
 
+from identitylm.directory.protocol import wire
 from keyserver import limits
 from keyserver.database import THREADS
 from keyserver.lanes import Lanes
 from keyserver.limits import Caller
-from keyserver.refusals import BadTokenError
+from keyserver.refusals import Refusal
 from keyserver.service import Service
 from keyserver.tables import tokens
 
-P = ParamSpec("P")
 T = TypeVar("T")
 Incoming = Request[Any, Any, Any]
 
@@ -35,8 +35,8 @@ def lanes_of(request: Incoming) -> Lanes:
     return lanes
 
 
-async def in_thread(job: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
-    return await asyncio.wrap_future(_THREADS.submit(job, *arguments, **options))
+async def in_thread(job: Callable[[], T]) -> T:
+    return await asyncio.wrap_future(_THREADS.submit(job))
 
 
 def name_in_path(request: Incoming, prefix: str) -> str:
@@ -50,30 +50,22 @@ async def admit(request: Incoming) -> Caller:
     caller = Caller(limits.network_of(request.client.host if request.client else ""))
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        name = await in_thread(_token_name, service_of(request), token.strip())
+        known = select(tokens.c.name).where(tokens.c.hash == limits.token_hash(token.strip()))
+        name = await read(request, lambda connection: connection.scalar(known))
         if name is None:
             rate.take(caller)
-            raise BadTokenError(
-                "this token is not known", "leave it out, or ask the operator for one"
-            )
+            hint = "leave it out, or ask the operator for one"
+            raise Refusal(401, wire.Problem("this token is not known", hint))
         caller = Caller(f"token {name}", has_token=True)
     rate.take(caller)
     return caller
 
 
-def _token_name(service: Service, token: str) -> str | None:
-    with service.quick.connect() as connection:
-        known = select(tokens.c.name).where(tokens.c.hash == limits.token_hash(token))
-        name: str | None = connection.scalar(known)
-    return name
-
-
-async def reading(request: Incoming, job: Callable[[Connection], T]) -> T:
-    """Admit the caller, and run a job that reads a few rows."""
+async def read(request: Incoming, job: Callable[[Connection], T]) -> T:
+    """Run a job that reads a few rows."""
 
     def run() -> T:
         with service_of(request).quick.connect() as connection:
             return job(connection)
 
-    await admit(request)
     return await in_thread(run)
