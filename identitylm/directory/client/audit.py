@@ -11,7 +11,8 @@ from identitylm.directory.protocol.requests import open_request
 from identitylm.errors import Code, NotAllowedError, UnknownKeyError, UntrustedError
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.names import parse_address, parse_fingerprint
-from identitylm.keys.records import Records
+
+_EMPTY_LOG = wire.Checkpoint(0, merkle.EMPTY, b"")
 
 
 class NewKeyError(UntrustedError):
@@ -23,28 +24,25 @@ class NewKeyError(UntrustedError):
         self.history = history
 
 
-def look_up(
-    connection: Connection, records: Records, name: str, *, accept: bool = False
-) -> History:
+def look_up(connection: Connection, name: str, *, accept: bool = False) -> History:
     """Fetch the history of an address or a fingerprint, check it, and pin it.
 
     `accept` takes in a change that no pinned key explains.
     """
     name = parse_address(name) if "@" in name else parse_fingerprint(name)
     try:
-        history = fetch(connection, records, name)
+        history = _fetch(connection, name)
     except UnknownKeyError:
         pin = f"{connection.url} {name}"
-        if records.get("identity", pin) is not None and not accept:
+        if connection.records.get("identity", pin) is not None and not accept:
             raise _changed(name, "it was deleted, or is being withheld") from None
-        records.forget("identity", pin)
+        connection.records.forget("identity", pin)
         raise
-    _pin(records, f"{connection.url} {history.address}", history, accept=accept)
+    _pin(connection, history, accept=accept)
     return history
 
 
-def fetch(connection: Connection, records: Records, name: str) -> History:
-    """Like `look_up`, but the identity is neither pinned nor compared with its pin."""
+def _fetch(connection: Connection, name: str) -> History:
     record = connection.call(f"/v1/keys/{quote(name, safe='@')}", wire.Record)
     try:
         history = History.of(record.address, record.history)
@@ -55,10 +53,18 @@ def fetch(connection: Connection, records: Records, name: str) -> History:
             raise NotAllowedError("a change was meant for another directory")
     except NotAllowedError as error:
         raise connection.untrusted(f"it shows a change that is not allowed ({error})") from error
-    _check_log(connection, records, record)
+    _check_log(connection, record)
     if not history.keys or (name != history.address and name not in history.keys):
         raise connection.untrusted("it answered for someone else")
     return history
+
+
+def history_of(connection: Connection, address: str) -> History:
+    """Like `look_up`, for an owner: it pins nothing, and is empty for an unknown address."""
+    try:
+        return _fetch(connection, address)
+    except UnknownKeyError:
+        return History(address)
 
 
 def check_receipt(
@@ -79,7 +85,7 @@ def check_receipt(
         raise connection.untrusted("its receipt is not genuine")
 
 
-def _check_log(connection: Connection, records: Records, record: wire.Record) -> None:
+def _check_log(connection: Connection, record: wire.Record) -> None:
     new = record.checkpoint
     if not connection.has_signed(new.signature, signatures.checkpoint(new.size, new.root)):
         raise connection.untrusted("its checkpoint is not signed")
@@ -89,12 +95,8 @@ def _check_log(connection: Connection, records: Records, record: wire.Record) ->
     )
     if not included:
         raise connection.untrusted("it shows a change of keys that is not in its log")
-    pinned = records.get("checkpoint", connection.url)
-    old = (
-        msgspec.json.decode(pinned, type=wire.Checkpoint)
-        if pinned
-        else wire.Checkpoint(0, merkle.EMPTY, b"")
-    )
+    pinned = connection.records.get("checkpoint", connection.url)
+    old = msgspec.json.decode(pinned, type=wire.Checkpoint) if pinned else _EMPTY_LOG
     # Another program in this key folder may have pinned a later checkpoint in the meantime.
     early, late = sorted((old, new), key=lambda checkpoint: checkpoint.size)
     proof: list[bytes] = []
@@ -107,12 +109,13 @@ def _check_log(connection: Connection, records: Records, record: wire.Record) ->
     if not merkle.is_consistent(early.size, early.root, late.size, late.root, proof):
         raise connection.untrusted("it has rewritten its log")
     if late is not old:
-        records.learn("checkpoint", connection.url, msgspec.json.encode(late))
+        connection.records.learn("checkpoint", connection.url, msgspec.json.encode(late))
 
 
-def _pin(records: Records, pin: str, history: History, *, accept: bool) -> None:
+def _pin(connection: Connection, history: History, *, accept: bool) -> None:
+    pin = f"{connection.url} {history.address}"
     commitments = b"".join(map(signatures.commitment, history.events))
-    pinned = records.get("identity", pin)
+    pinned = connection.records.get("identity", pin)
     if pinned is not None and not accept:
         if not commitments.startswith(pinned):
             raise _changed(history.address, "its history is not the one that you saw before")
@@ -128,7 +131,7 @@ def _pin(records: Records, pin: str, history: History, *, accept: bool) -> None:
         if strangers:
             return  # They still wait. The pin stays behind, so that they are met again.
     if commitments != pinned:
-        records.learn("identity", pin, commitments)
+        connection.records.learn("identity", pin, commitments)
 
 
 def _changed(address: str, cause: str) -> UntrustedError:

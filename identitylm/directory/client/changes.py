@@ -7,40 +7,26 @@ from identitylm.directory.client import audit
 from identitylm.directory.client.connection import Connection
 from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.history import History
-from identitylm.errors import BusyError, DirectoryError, UnknownKeyError, UnreachableError
+from identitylm.errors import BusyError, DirectoryError, UnreachableError
 from identitylm.keys.home import Identity
-from identitylm.keys.records import Records
 
+Signing = Callable[[], wire.Request]
 Done = Callable[[History], wire.Outcome | None]
 """Gives the outcome if a history shows that what was wanted holds."""
 
 
-def request(connection: Connection, identity: Identity, action: wire.Action) -> wire.Request:
+def signing(connection: Connection, identity: Identity, action: wire.Action) -> Signing:
     key = identity.key
-    return signatures.request(
+    return lambda: signatures.request(
         key.ed25519, key.public.to_bytes(), connection.identifier, key.address, action
     )
-
-
-def history_of(connection: Connection, records: Records, address: str) -> History:
-    """For an address with no identity it is empty."""
-    try:
-        return audit.fetch(connection, records, address)
-    except UnknownKeyError:
-        return History(address)
 
 
 def holds(condition: Callable[[History], object]) -> Done:
     return lambda history: wire.Outcome() if condition(history) else None
 
 
-def make(
-    connection: Connection,
-    records: Records,
-    history: History,
-    signed: Callable[[], wire.Request],
-    done: Done = lambda history: None,
-) -> wire.Outcome:
+def make(connection: Connection, history: History, signed: Signing, done: Done) -> wire.Outcome:
     """Send a request, unless `history` shows it done. If that fails, look at what became of it."""
     if outcome := done(history):
         return outcome
@@ -56,7 +42,7 @@ def make(
         raise
     except DirectoryError as error:
         with suppress(DirectoryError):
-            history = history_of(connection, records, history.address)
+            history = audit.history_of(connection, history.address)
             for event in history.events:
                 if event.request in sent:
                     return wire.Outcome(event.until if event.until > event.time else None)

@@ -40,7 +40,7 @@ _TIMEOUT = httpx.Timeout(30, connect=5)
 class Connection:
     def __init__(self, url: str, records: Records) -> None:
         self.url = _checked(url)
-        self._records = records
+        self.records = records
         self._fresh = False
         self._silent_until, self._pause = 0.0, _FIRST_PAUSE
         self.on_wait: Callable[[int], object] = lambda seconds: None
@@ -66,9 +66,8 @@ class Connection:
 
     def _call(self, path: str, kind: type[T], body: msgspec.Struct | None) -> T:
         reply, data = self._exchange(path, msgspec.json.encode(body) if body else None)
-        status, problem = reply.status_code, None
-        if status != 200:
-            problem = _decoded(data, wire.Problem)
+        status = reply.status_code
+        problem = _decoded(data, wire.Problem) if status != 200 else None
         # An exhausted guessing budget is a refusal that still carries an answer.
         answered = status == 200 or (status == 429 and kind is wire.SignedAnswer)
         if answered and (decoded := _decoded(data, kind)):
@@ -79,7 +78,9 @@ class Connection:
             seconds = int(wait) if wait.isdecimal() and len(wait) < 9 else 0
             raise BusyError(f"{self.url} says: {problem.error}", problem.hint, retry_after=seconds)
         if problem:
-            raise _error(status)(f"{self.url} says: {problem.error}", problem.hint)
+            refusal = UnknownKeyError if status == 404 else NotAllowedError
+            error = UnreachableError if status >= 500 else refusal
+            raise error(f"{self.url} says: {problem.error}", problem.hint)
         if status == 200 and _decoded(data, dict) is not None:
             raise self.untrusted("its reply is not one that a directory may give")
         raise (UnreachableError if status >= 500 else DirectoryError)(
@@ -88,7 +89,7 @@ class Connection:
 
     def keys(self, *, fresh: bool = False) -> list[PublicKey]:
         """Return the directory's keys, oldest first. The first use pins them."""
-        pinned = self._records.get("directory", self.url)
+        pinned = self.records.get("directory", self.url)
         known = msgspec.json.decode(pinned, type=wire.About).keys if pinned else []
         if not known or (fresh and not self._fresh):
             about = self.call("/v1/directory", wire.About)
@@ -144,7 +145,7 @@ class Connection:
                 "if its operator confirms a fresh start, forget this directory",
                 Code.DIRECTORY_CHANGED,
             )
-        self._records.learn("directory", self.url, msgspec.json.encode(about))
+        self.records.learn("directory", self.url, msgspec.json.encode(about))
 
     def _exchange(self, path: str, body: bytes | None) -> tuple[httpx.Response, bytearray]:
         """After a timeout the directory is left alone a while, or each file would cost another."""
@@ -213,12 +214,6 @@ def _decoded(data: bytearray, kind: type[T]) -> T | None:
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None
-
-
-def _error(status: int) -> type[DirectoryError | UnknownKeyError]:
-    if status >= 500:
-        return UnreachableError
-    return UnknownKeyError if status == 404 else NotAllowedError
 
 
 def _checked(url: str) -> str:

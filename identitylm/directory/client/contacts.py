@@ -78,10 +78,8 @@ def refresh(directory: Directory) -> Iterator[tuple[bool, Note]]:
                 continue
             history = error.history  # What the known keys did holds all the same.
         if key.digest.hex() not in history.keys:
-            yield (
-                True,
-                Note(f"The directory has keys for {key.address}, but not the one that you have."),
-            )
+            news = f"The directory has keys for {key.address}, but not the one that you have."
+            yield True, Note(news)
         elif key in own:
             yield from ((True, line) for line in _alarms(history, key))
         else:
@@ -92,12 +90,10 @@ def refresh(directory: Directory) -> Iterator[tuple[bool, Note]]:
 def _alarms(history: History, own: PublicKey) -> Iterator[Note]:
     now = signatures.now()
     undo = "if that was not your doing, undo it", Code.UNDOABLE
-    if (state := history.keys[own.digest.hex()].state(now)) != "active":
-        yield (
-            Note(f"Your key is {state}.", *undo)
-            if state == "suspended"
-            else Note(f"Your key is {state}.")
-        )
+    if (state := history.keys[own.digest.hex()].state(now)) == "suspended":
+        yield Note("Your key is suspended.", *undo)
+    elif state != "active":
+        yield Note(f"Your key is {state}.")
     for record in history.keys.values():
         if record.state(now) == "pending" and record.key != own:
             start = date(record.added.until)
@@ -122,7 +118,5 @@ def _update(directory: Directory, history: History, key: PublicKey) -> Iterator[
         listed = history.keys.get(each.digest.hex())
         if listed and (state := listed.state(now)) != contacts.state(each):
             contacts.set_state(each, state)
-            yield (
-                state != "active",
-                Note(f"The key {each.fingerprint} of {key.address} is {state}."),
-            )
+            news = f"The key {each.fingerprint} of {key.address} is {state}."
+            yield state != "active", Note(news)

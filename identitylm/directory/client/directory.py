@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from identitylm.directory.client import audit, changes
+from identitylm.directory.client import audit
 from identitylm.directory.client.connection import Connection
-from identitylm.directory.client.registering import Registrar
+from identitylm.directory.client.registering import DirectoryRegistrar
 from identitylm.directory.client.verifying import DirectoryVerifier
 from identitylm.directory.client.withdrawing import withdraw
 from identitylm.directory.protocol import signatures
@@ -41,11 +41,11 @@ class Directory:
 
     def look_up(self, name: str, *, accept: bool = False) -> History:
         """Return the audited history of an address, or of the identity that has a fingerprint."""
-        return audit.look_up(self.connection, self.home.records, name, accept=accept)
+        return audit.look_up(self.connection, name, accept=accept)
 
     def history(self, address: str) -> History:
         """Like `look_up`, for an owner: it pins nothing, and is empty for an unknown address."""
-        return changes.history_of(self.connection, self.home.records, parse_address(address))
+        return audit.history_of(self.connection, parse_address(address))
 
     def make_default(self) -> None:
         self.home.records.put("default", "directory", self.url.encode())
@@ -58,8 +58,8 @@ class Directory:
         for kind in ("checkpoint", "directory"):
             records.forget(kind, self.url)
 
-    def registrar(self, identity: Identity) -> Registrar:
-        return Registrar(self.connection, self.home, identity)
+    def registrar(self, identity: Identity) -> DirectoryRegistrar:
+        return DirectoryRegistrar(self.connection, self.home, identity)
 
     def register(self, identity: Identity, signed: str | Message, *, context: str = "") -> None:
         """Give a signed text a date and full strength. If that fails, it waits in a queue."""

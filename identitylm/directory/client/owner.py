@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 import msgspec
 
@@ -14,7 +13,7 @@ from identitylm.directory.client.registering import Unregistered
 from identitylm.directory.client.standing import Standing
 from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.history import History
-from identitylm.directory.protocol.key_record import KeyRecord
+from identitylm.directory.protocol.key_record import IN_USE, KeyRecord
 from identitylm.errors import (
     BusyError,
     ChoiceError,
@@ -50,6 +49,7 @@ class _Issued(msgspec.Struct):
 class Owner:
     def __init__(self, directory: Directory, identity: Identity) -> None:
         self._directory, self._identity, self._home = directory, identity, directory.home
+        self._connection = directory.connection
 
     def history(self) -> History:
         """The owner must be able to see their own identity, whatever has happened to it."""
@@ -57,7 +57,7 @@ class Owner:
 
     def join(self) -> bool:
         """If this key is in use in the directory, as a colleague's is once added, settle there."""
-        listed = self._standing.state(self._standing.history()) in _IN_USE
+        listed = self._standing.state(self._standing.history()) in IN_USE
         if listed:
             self._directory.make_default()
         return listed
@@ -103,8 +103,9 @@ class Owner:
                 self._standing.mark_new()
             label = label or (before.label if before else "")
             self._set_issued(_Issued(key, "" if vouch else code[:4], label=label))
+            action = wire.Publish(label, key.hex(), vouch)
             try:
-                self._directory.connection.send(self._signed(wire.Publish(label, key.hex(), vouch)))
+                self._connection.send(changes.signing(self._connection, self._identity, action))
             except (BusyError, NotAllowedError, InputError):
                 self._set_issued(before)  # Refused, so an earlier request still waits.
                 raise
@@ -126,7 +127,7 @@ class Owner:
         """Return when the key becomes active, if it has to wait."""
 
         def done(history: History) -> wire.Outcome | None:
-            if (state := self._standing.state(history)) not in _IN_USE:
+            if (state := self._standing.state(history)) not in IN_USE:
                 return None
             until = history.keys[self._fingerprint].added.until
             return wire.Outcome(until if state == "pending" else None)
@@ -247,20 +248,17 @@ class Owner:
 
     @property
     def _standing(self) -> Standing:
-        return Standing(self._directory.connection, self._home, self._identity)
+        return Standing(self._connection, self._home, self._identity)
 
     def _active(self) -> History:
         self._standing.require_active(history := self._standing.history())
         return history
 
-    def _signed(self, action: wire.Action) -> "partial[wire.Request]":
-        return partial(changes.request, self._directory.connection, self._identity, action)
-
     def _change(
         self, history: History, action: wire.Action, done: changes.Done = lambda history: None
     ) -> float | None:
-        connection, signed = self._directory.connection, self._signed(action)
-        until = changes.make(connection, self._home.records, history, signed, done).until
+        signed = changes.signing(self._connection, self._identity, action)
+        until = changes.make(self._connection, history, signed, done).until
         # For when the directory is next out of reach.
         with suppress(DirectoryError):
             self._standing.history()
@@ -289,9 +287,6 @@ class Owner:
     def _set_issued(self, issued: _Issued | None) -> None:
         stored = msgspec.json.encode(issued) if issued else b""
         self._home.records.put("issued", f"{self._directory.url} {self._fingerprint}", stored)
-
-
-_IN_USE = ("active", "pending", "suspended")
 
 
 def _as_revoked(record: KeyRecord, since: float | None) -> wire.Outcome | None:

@@ -49,7 +49,7 @@ def revoke_with_code(
             signatures.request, seed, public, connection.identifier, history.address, action
         )
         done = changes.holds(partial(_is_recovered, action, public, dated=since is not None))
-        changes.make(connection, directory.home.records, history, signed, done)
+        changes.make(connection, history, signed, done)
 
 
 def find_key(history: History, name: str) -> str:

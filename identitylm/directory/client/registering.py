@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Literal
 
 import msgspec
@@ -22,7 +21,7 @@ Unregistered = Literal["register", "abandon"]
 """What is to become of the texts that were signed without registering."""
 
 
-class Registrar:
+class DirectoryRegistrar:
     """Serves one key at one directory. `register` is None for "only if readers need that"."""
 
     def __init__(self, connection: Connection, home: Home, identity: Identity) -> None:
@@ -126,7 +125,7 @@ class Registrar:
         connection, identity = self._connection, self._identity
         statement = signatures.registration(digest, self._key, connection.identifier)
         action = wire.Register(digest, signatures.signer(identity.key.ed25519).sign(statement))
-        receipt = connection.send(partial(changes.request, connection, identity, action)).receipt
+        receipt = connection.send(changes.signing(connection, identity, action)).receipt
         audit.check_receipt(connection, receipt, digest, identity.public)
         self._home.records.put("receipt", self._name(digest), msgspec.json.encode(receipt))
         self._home.records.forget("unregistered", self._name(digest))

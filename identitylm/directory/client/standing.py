@@ -1,8 +1,6 @@
 """Where one's own key stands in a directory, and so whether its readers can check a new text."""
 
-from functools import partial
-
-from identitylm.directory.client import changes
+from identitylm.directory.client import audit, changes
 from identitylm.directory.client.connection import Connection
 from identitylm.directory.protocol import signatures, wire
 from identitylm.directory.protocol.history import History
@@ -23,13 +21,13 @@ class Standing:
 
     def history(self) -> History:
         """Fetch the identity. One that is new has checking by wording turned off first."""
-        history = self._fetch()
+        history = audit.history_of(self._connection, self._identity.key.address)
         if self.state(history) == "active" and self._lacks_its_setting(history):
             off = wire.Settings(check_wording=False)
-            signed = partial(changes.request, self._connection, self._identity, off)
+            signed = changes.signing(self._connection, self._identity, off)
             done = changes.holds(lambda found: found.has_settings)
-            changes.make(self._connection, self._home.records, history, signed, done)
-            history = self._fetch()
+            changes.make(self._connection, history, signed, done)
+            history = audit.history_of(self._connection, self._identity.key.address)
         self._remember(history)
         return history
 
@@ -67,9 +65,6 @@ class Standing:
         if (seen := records.get("standing", self._name)) is not None:
             return seen == b"wording"
         return records.get("began", self._name) is None
-
-    def _fetch(self) -> History:
-        return changes.history_of(self._connection, self._home.records, self._identity.key.address)
 
     def _lacks_its_setting(self, history: History) -> bool:
         """A recovery can void the setting, and would so turn checking by wording back on."""

@@ -54,7 +54,7 @@ class DirectoryVerifier:
         try:
             with suppress(UnknownKeyError):
                 if is_address(address):
-                    history = audit.look_up(self._connection, self._home.records, address)
+                    history = audit.look_up(self._connection, address)
             evidence = self.search(message, history)
         except (UnreachableError, UntrustedError) as error:
             reason = Reason.UNREACHABLE if isinstance(error, UnreachableError) else Reason.UNTRUSTED

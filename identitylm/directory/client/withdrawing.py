@@ -1,9 +1,8 @@
 """Taking a text back. It succeeds only once the directory tells readers so."""
 
-from functools import partial
 from itertools import product
 
-from identitylm.directory.client import changes
+from identitylm.directory.client import audit, changes
 from identitylm.directory.client.connection import Connection
 from identitylm.directory.client.verifying import DirectoryVerifier
 from identitylm.directory.protocol import answers, signatures, wire
@@ -25,15 +24,25 @@ def withdraw(
     # Several ranges of one message can each be a signed text.
     while True:
         # An owner must find their texts whatever has happened to their identity.
-        evidence = verifier.search(message, changes.history_of(connection, home.records, address))
+        evidence = verifier.search(message, audit.history_of(connection, address))
         if evidence.suite:
             raise InputError(
                 "a public signature cannot be withdrawn, since it is checked without a directory",
                 "publish a signed correction, or revoke the key",
             )
         found = evidence.found or _signed_by(identity, connection, message, context)
+        if not found and evidence.failure.reason is Reason.DIRECTORY_BUSY:
+            raise BusyError(
+                "no key of this folder signed this text, and the directory cannot look for "
+                "another's today, so nothing was withdrawn",
+                "check its context, or withdraw it where it was signed",
+            )
         if not found:
-            raise _unfound(evidence.failure.reason)
+            raise InputError(
+                "no signature of yours for this directory matches this text, so nothing was "
+                "withdrawn",
+                *_AS_SENT,
+            )
         if found.quoted:
             raise InputError(
                 "this only quotes a text of yours, so nothing was withdrawn", *_AS_SENT
@@ -45,7 +54,7 @@ def withdraw(
                 raise DirectoryError(f"{connection.url} took the withdrawal, but does not show it")
             home.records.learn("withdrawn", f"{connection.url} {digest}", b"")
             return
-        connection.send(partial(changes.request, connection, identity, wire.Withdraw(digest)))
+        connection.send(changes.signing(connection, identity, wire.Withdraw(digest)))
         sent.add(digest)
 
 
@@ -61,16 +70,3 @@ def _signed_by(
         if any(channel.is_valid(digests, signatures.LEVEL) for channel in channels):
             return each
     return None
-
-
-def _unfound(reason: Reason) -> InputError | BusyError:
-    if reason is Reason.DIRECTORY_BUSY:
-        return BusyError(
-            "no key of this folder signed this text, and the directory cannot look for another's "
-            "today, so nothing was withdrawn",
-            "check its context, or withdraw it where it was signed",
-        )
-    return InputError(
-        "no signature of yours for this directory matches this text, so nothing was withdrawn",
-        *_AS_SENT,
-    )

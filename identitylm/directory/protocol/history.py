@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from identitylm.directory.protocol import signatures, wire
-from identitylm.directory.protocol.key_record import Act, KeyRecord, Removal
+from identitylm.directory.protocol.key_record import IN_USE, Act, KeyRecord, Removal
 from identitylm.directory.protocol.requests import open_request, read_key
 from identitylm.errors import NotAllowedError
 from identitylm.keys.bundle import PublicKey
@@ -63,7 +63,7 @@ class History:
 
     def in_use(self, at: float) -> list[KeyRecord]:
         """Return the keys that sign, wait to, or can come back."""
-        return [k for k in self.keys.values() if k.state(at) not in ("retired", "revoked")]
+        return [k for k in self.keys.values() if k.state(at) in IN_USE]
 
     def is_replacement(self, key: PublicKey, at: float) -> bool:
         """Tell whether a key is in use, and the revocation code vouched for it."""
@@ -138,7 +138,8 @@ class History:
                 self._revoke(self._record(action.key), action.since, act)
             case wire.Settings():
                 _require(
-                    _is_plain(action.notice), "a notice is one line, with no control character"
+                    not BANNED.search(action.notice),
+                    "a notice is one line, with no control character",
                 )
                 self._settings.append((act, action))
             case wire.Domain():
@@ -150,16 +151,12 @@ class History:
             case _:
                 raise NotAllowedError("this request changes no identity")
 
-    def _is_vouched(self, key: PublicKey, action: wire.Publish) -> bool:
-        vouching = signatures.message("vouch", key.digest)
-        first = bytes.fromhex(self.codes[0]) if self.codes else b""
-        return signatures.is_signed(first, action.vouch, vouching)
-
     def _publish(self, key: PublicKey, action: wire.Publish, act: Act) -> None:
         if action.vouch:
-            _require(
-                self._is_vouched(key, action), "this is not the identity's first revocation code"
-            )
+            code = bytes.fromhex(self.codes[0]) if self.codes else b""
+            vouching = signatures.message("vouch", key.digest)
+            genuine = signatures.is_signed(code, action.vouch, vouching)
+            _require(genuine, "this is not the identity's first revocation code")
             # The code came with the first key, so it proves no more than that key did.
             first = next(iter(self.keys.values()))
             added = Act(None, act.time, first.added.until)
@@ -175,12 +172,10 @@ class History:
         fingerprint, at = record.key.digest.hex(), record.added.time
         _require(record.key.address == self.address, f"that key is not made out to {self.address}")
         _require(fingerprint not in self.keys, "that key has been published already")
-        _require(_is_plain(record.label), "a label is one line, with no control character")
+        _require(not BANNED.search(record.label), "a label is one line, with no control character")
         # A suspended key can come back. Keys that wait on a mailbox must not keep the owner out.
         live = sum(
-            not (vouched and key.lineage and state == "pending")
-            for key in self.keys.values()
-            if (state := key.state(at)) not in ("retired", "revoked")
+            not (vouched and key.lineage and key.state(at) == "pending") for key in self.in_use(at)
         )
         _require(live < MAX_LIVE_KEYS, f"an identity has at most {MAX_LIVE_KEYS} keys in use")
         self.keys[fingerprint] = record
@@ -248,10 +243,6 @@ class History:
     def _record(self, fingerprint: str) -> KeyRecord:
         _require(fingerprint in self.keys, f"{self.address} has no such key")
         return self.keys[fingerprint]
-
-
-def _is_plain(line: str) -> bool:
-    return not BANNED.search(line)
 
 
 def _require(condition: bool, otherwise: str) -> None:

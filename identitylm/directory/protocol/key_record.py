@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from identitylm.directory.protocol import wire
 from identitylm.keys.bundle import PublicKey
 
+IN_USE = ("active", "pending", "suspended")
 USUAL_THEFT = 7 * 86400
 """How long a theft is taken to have gone unnoticed, unless the owner says."""
 
