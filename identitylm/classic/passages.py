@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from identitylm.errors import InputError
-from identitylm.text.standard import SPACES
+from identitylm.text.standard import WORD
 
 _LONGEST = 240
 _SHORT_LINE = 40
-_WORD = re.compile(f"[^{re.escape(SPACES)}]+")
 _SENTENCE_END = re.compile(r"[a-z\d)]{2}[.!?][\"'’”)]*$|[。！？]$")
 _TITLES = frozenset(["Mrs.", "Prof.", "etc.", "vs."])
 
@@ -17,7 +16,7 @@ def passage_spans(text: str) -> Iterator[tuple[int, int]]:
     """A passage is a sentence, or a line that ends early. Only white space lies between two."""
     start = end = line = -1
     closed = False
-    for word in _WORD.finditer(text):
+    for word in WORD.finditer(text):
         if len(word[0]) > _LONGEST:
             raise InputError(
                 f"line {text.count(chr(10), 0, word.start()) + 1} has {len(word[0]):,} characters "

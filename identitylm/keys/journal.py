@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from identitylm.keys.database import connect
@@ -20,6 +20,7 @@ _SCHEMA = """
 class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._connect = partial(connect, path, _SCHEMA, "journal")
 
     def allows(self, pair: Pair) -> bool:
         """Tell whether neither half was released, unless in this very text."""
@@ -42,9 +43,6 @@ class Journal:
     def merge(self, pairs: Iterable[Pair]) -> None:
         with self._connect() as database:
             database.executemany("INSERT OR IGNORE INTO released VALUES (?, ?)", pairs)
-
-    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
-        return connect(self.path, _SCHEMA, "journal")
 
 
 def _allows(database: sqlite3.Connection, pair: Pair) -> bool:

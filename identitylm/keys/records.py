@@ -1,8 +1,7 @@
 """What has been learnt from directories: pins, contacts' revocations, receipts and the queue."""
 
-import sqlite3
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from identitylm.errors import StorageError
@@ -18,6 +17,7 @@ _SCHEMA = """
 class Records:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._connect = partial(database.connect, path, _SCHEMA, "record of directories")
         self.unsaved: dict[tuple[str, str], bytes] = {}
         """What `learn` could not write. It counts for as long as this object lives."""
 
@@ -67,6 +67,3 @@ class Records:
                 return []
         with self._connect() as connection:
             return connection.execute(query, values).fetchall()
-
-    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
-        return database.connect(self._path, _SCHEMA, "record of directories")

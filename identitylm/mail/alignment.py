@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from identitylm.mail import links
 from identitylm.mail.quoting import Role, read_lines
 from identitylm.mail.view import Kind, Mark, View
-from identitylm.text.standard import FOLDS, INVISIBLE, SPACES, normal_form
+from identitylm.text.standard import FOLDS, NOT_BLANK, normal_form
 
-_WORD_CHARACTER = re.compile(f"[^{re.escape(SPACES + INVISIBLE)}]")
 _MOST_STARTS = _MOST_MARKS = 8
 # What a mail program writes in plain text for each kind of markup. Stars count only at the edge
 # of a word, so that bold digits cannot turn 23 into 2*3.
@@ -36,7 +35,7 @@ def characters(text: str, start: int = 0, end: int | None = None) -> list[tuple[
     return [
         (match.start(), line.depth)
         for line in read_lines(text[start:end])
-        for match in _WORD_CHARACTER.finditer(
+        for match in NOT_BLANK.finditer(
             text, start + line.end - len(line.content), start + line.end
         )
     ]

@@ -61,7 +61,7 @@ class Line:
 
 
 def read_lines(text: str) -> list[Line]:
-    lines = list(_lines(text))
+    lines = _lines(text)
     index, history = 0, False
     questions = count()
 

@@ -18,16 +18,16 @@ _Loaded = TypeVar("_Loaded")
 
 
 @contextmanager
-def needing_extra(job: str, extra: str = "sign") -> Iterator[None]:
+def needing_extra(job: str) -> Iterator[None]:
     """Turn a failed import into an error that says what to install."""
     try:
         yield
     except ImportError as error:
         raise ModelError(
-            f"{job} needs the `{extra}` extra, and {error.name or error} is not installed",
+            f"{job} needs the `sign` extra, and {error.name or error} is not installed",
             "install IdentityLM again with that extra",
             Code.EXTRA_MISSING,
-            extra=extra,
+            extra="sign",
         ) from error
 
 

@@ -1,11 +1,8 @@
 """From places in a text's normal form back to places in the text."""
 
-import re
 from bisect import bisect_left
 
-from identitylm.text.standard import SPACES, normal_form
-
-_WORD = re.compile(f"[^{re.escape(SPACES)}]+")
+from identitylm.text.standard import WORD, normal_form
 
 
 class Offsets:
@@ -16,7 +13,7 @@ class Offsets:
         self._text = text
         self._ends: list[int] = []
         self._words: list[tuple[int, int, int]] = []
-        for word in _WORD.finditer(text, start):
+        for word in WORD.finditer(text, start):
             if length := len(word[0] if word[0].isascii() else normal_form(word[0])):
                 place += length + (normal[place] == " ")
                 self._ends.append(place)

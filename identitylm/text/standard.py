@@ -52,7 +52,8 @@ _UNIT_END = re.compile(
     f"(?:(?<=[{_WIDE_STOPS}])"
     f"|{_any_of(_with_look_alikes(_CLOSERS) + INVISIBLE)}*+(?={_any_of(SPACES)}))"
 )
-_NOT_BLANK = re.compile(f"[^{re.escape(SPACES + INVISIBLE)}]")
+NOT_BLANK = re.compile(f"[^{re.escape(SPACES + INVISIBLE)}]")
+WORD = re.compile(f"[^{re.escape(SPACES)}]+")
 BREAKS = "\n\v\f\r\x85\u2028\u2029"
 _INDENT = "".join(character for character in SPACES + INVISIBLE if character not in BREAKS)
 QUOTED_LINE = re.compile(f"[{BREAKS}]{_any_of(_INDENT)}*+(>[^{BREAKS}]*)")
@@ -76,7 +77,7 @@ def _single_spaces(text: str) -> str:
 def unit_spans(text: str) -> list[tuple[int, int]]:
     """Return where each unit lies in a text, raw or normal, with the white space before it."""
     ends = [match.end() for match in _UNIT_END.finditer(text)]
-    if _NOT_BLANK.search(text, ends[-1] if ends else 0):
+    if NOT_BLANK.search(text, ends[-1] if ends else 0):
         ends.append(len(text))
     return list(zip([0, *ends], ends, strict=False))
 
@@ -99,4 +100,4 @@ def quote_unit(text: str) -> str:
 
 def is_blank(text: str) -> bool:
     """Tell whether a text has no units."""
-    return not _NOT_BLANK.search(text)
+    return not NOT_BLANK.search(text)

@@ -1,6 +1,5 @@
 """Labels: tokens without their white space and case, so that layout does not touch a mark."""
 
-import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import unicodedata2
 
-from identitylm.text.standard import INVISIBLE, SPACES
+from identitylm.text.standard import INVISIBLE, SPACES, WORD
 from identitylm.watermarks.scheme import Integers
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 BLANK = -1
 """The label of white space and of special tokens. It is never marked, and is in no context."""
 
-_WORD = re.compile(f"[^{re.escape(SPACES)}]+")
 _WITHOUT_INVISIBLE = str.maketrans("", "", INVISIBLE)
 
 
@@ -64,7 +62,7 @@ class Vocabulary:
 
     def label(self, text: str) -> LabelledText:
         spans, words = [], []
-        for match in _WORD.finditer(text):
+        for match in WORD.finditer(text):
             if word := _plain(match[0]):
                 spans.append(match.span())
                 words.append(" " + word)
