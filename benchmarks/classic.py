@@ -13,7 +13,7 @@ from benchmarks.timing import seconds
 from identitylm import NoRoomError
 from identitylm.classic import PublicKey, Reader, SecretKey, ball, detect
 from identitylm.classic.keys import EXPONENT
-from identitylm.classic.reading import DEFAULT_MODEL
+from identitylm.classic.tokens import DEFAULT_MODEL
 
 SMALL_MODEL = "google/flan-t5-small"
 

@@ -6,6 +6,6 @@ Nothing here is used by `verify`. Marking is in `identitylm.classic.marking`, wh
 from identitylm.classic.detecting import Detection, detect
 from identitylm.classic.keys import PublicKey, SecretKey
 from identitylm.classic.options import Options
-from identitylm.classic.reading import Reader
+from identitylm.classic.tokens import Reader
 
 __all__ = ["Detection", "Options", "PublicKey", "Reader", "SecretKey", "detect"]

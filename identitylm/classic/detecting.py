@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from identitylm.classic import ball
 from identitylm.classic.keys import PublicKey
-from identitylm.classic.reading import Reader
 from identitylm.classic.rule import Chain, allowance
+from identitylm.classic.tokens import Reader
 from identitylm.progress import Progress, quiet
 from identitylm.text.limits import check_text
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from identitylm.classic import ball
 from identitylm.classic.detecting import Detection, detect
-from identitylm.classic.draft import Draft
 from identitylm.classic.guide import PartitionGuide
 from identitylm.classic.keys import PublicKey, SecretKey
 from identitylm.classic.options import DEFAULTS, Options
 from identitylm.classic.paraphraser import Paraphraser
-from identitylm.classic.room import check_length
+from identitylm.classic.passages import check_length
+from identitylm.classic.rewriter import Rewriter
 from identitylm.errors import Code, NoRoomError
 from identitylm.progress import Progress, quiet
 
@@ -38,12 +38,13 @@ def sign(
     reader, distance = paraphraser.reader, ball.checked_distance(public.size, options.distance)
     for text in texts:
         check_length(text, public, reader)
-    drafts = [Draft(text, public, key.sign, reader, distance, options.bias) for text in texts]
-    while batch := [each for each in drafts if not each.done][: max(_ROWS // options.width, 1)]:
-        progress("searching", sum(draft.share_done for draft in drafts) / len(drafts))
+    rewriters = [Rewriter(text, public, key.sign, reader, distance, options.bias) for text in texts]
+    while batch := [each for each in rewriters if not each.done][: max(_ROWS // options.width, 1)]:
+        progress("searching", sum(rewriter.share_done for rewriter in rewriters) / len(rewriters))
         _advance(batch, paraphraser, options.width)
     results = [
-        Marked(text, detect(text, public, reader, distance)) for text in map(Draft.text, drafts)
+        Marked(text, detect(text, public, reader, distance))
+        for text in map(Rewriter.text, rewriters)
     ]
     if not all(result.detection.found for result in results):
         raise _stuck()
@@ -61,8 +62,8 @@ def forge(
     return sign(texts, key.forged(), paraphraser, options, progress)
 
 
-def _advance(drafts: list[Draft], paraphraser: Paraphraser, width: int) -> None:
-    tasks = [draft.task() for draft in drafts]
+def _advance(rewriters: list[Rewriter], paraphraser: Paraphraser, width: int) -> None:
+    tasks = [rewriter.task() for rewriter in rewriters]
     guide = PartitionGuide(paraphraser, tasks)
     found = paraphraser.search.run(
         [paraphraser.prompt(task.source, task.written) for task in tasks],
@@ -72,8 +73,8 @@ def _advance(drafts: list[Draft], paraphraser: Paraphraser, width: int) -> None:
         steps=max(max(task.spare, 0) + max(task.owed, 0) + 1 for task in tasks),
         keep=_KEEP,
     )
-    for draft, hypotheses in zip(drafts, found, strict=True):
-        if not draft.accept([each.tokens for each in hypotheses], paraphraser.end):
+    for rewriter, hypotheses in zip(rewriters, found, strict=True):
+        if not rewriter.accept([each.tokens for each in hypotheses], paraphraser.end):
             raise _stuck()
 
 

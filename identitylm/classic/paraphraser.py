@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from identitylm.classic.reading import Reader
+from identitylm.classic.tokens import Reader
 from identitylm.errors import ModelError
 from identitylm.models import load_model
 from identitylm.models.beam_search import BeamSearch, Prompt

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from identitylm.errors import InputError
+from identitylm.classic.keys import SIZES, PublicKey
+from identitylm.classic.tokens import Reader
+from identitylm.errors import InputError, NoRoomError
+from identitylm.text.limits import check_text
 from identitylm.text.standard import WORD
 
+MAX_CHARACTERS = 100_000
 _LONGEST = 240
 _SHORT_LINE = 40
 _SENTENCE_END = re.compile(r"[a-z\d)]{2}[.!?][\"'’”)]*$|[。！？]$")
@@ -39,3 +43,17 @@ def passage_spans(text: str) -> Iterator[tuple[int, int]]:
         end, closed = word.end(), bool(_SENTENCE_END.search(word[0])) and word[0] not in _TITLES
     if start >= 0:
         yield start, end
+
+
+def check_length(text: str, key: PublicKey, reader: Reader) -> None:
+    """Refuse a text that cannot be marked at all. This needs no model."""
+    check_text(text, MAX_CHARACTERS)
+    tokens = sum(len(reader.read(text[start:end])) for start, end in passage_spans(text))
+    if tokens < 2 * key.size:
+        smaller = f", or make a key with K = {tokens // 2}" if tokens // 2 in SIZES else ""
+        raise NoRoomError(
+            f"the text has {tokens} tokens of words and numbers, "
+            f"and K = {key.size} needs {2 * key.size}",
+            f"write more{smaller}",
+            missing_bits=min(2 * key.size - tokens, key.size),
+        )

@@ -9,8 +9,7 @@ import torch
 from identitylm.classic import ball
 from identitylm.classic.keys import PublicKey
 from identitylm.classic.paraphraser import Paraphraser
-from identitylm.classic.passages import passage_spans
-from identitylm.classic.room import check_length
+from identitylm.classic.passages import check_length, passage_spans
 from identitylm.models.beam_search import NextTokens, Predictions, Prompt
 from identitylm.progress import Progress, quiet
 

@@ -153,7 +153,7 @@ def _weight_files(folder: Path) -> list[Path]:
 
 
 def _load(
-    load: Callable[[Path], _Loaded], name: str, revision: str | None, part: hub.Part
+    load: Callable[[Path], _Loaded], name: str, revision: str | None, part: hub.FileSet
 ) -> _Loaded:
     """Loaders get only a folder, so that none can have a way of its own to download."""
     hint = "name a folder with the model's configuration, weights and tokenizer"

@@ -15,7 +15,7 @@ from identitylm.errors import Code, ModelError
 
 
 @dataclass(frozen=True)
-class Part:
+class FileSet:
     """A part of a model that can be loaded by itself."""
 
     forms: Mapping[str, Sequence[str]]
@@ -24,9 +24,11 @@ class Part:
     """These come before the main file, so that an interrupted download cannot leave them out."""
 
 
-TOKENIZER = Part({"tokenizer.json": (), "spiece.model": ("config.json", "tokenizer_config.json")})
+TOKENIZER = FileSet(
+    {"tokenizer.json": (), "spiece.model": ("config.json", "tokenizer_config.json")}
+)
 # In the order in which transformers looks for them.
-WEIGHTS = Part(
+WEIGHTS = FileSet(
     {
         f"{weights}{index}": ("config.json",)
         for weights in ("model.safetensors", "pytorch_model.bin")
@@ -48,7 +50,7 @@ class _NotOnHubError(Exception):
     pass
 
 
-def find(model: str, revision: str | None, part: Part) -> Path | None:
+def find(model: str, revision: str | None, part: FileSet) -> Path | None:
     """Return the folder in the cache, if it has all of the part. This uses no network."""
     folder = _snapshot(model, revision)
     if not folder or not (main := _main_file(folder, part)):
@@ -57,7 +59,7 @@ def find(model: str, revision: str | None, part: Part) -> Path | None:
     return folder if all((folder / name).is_file() for name in needed) else None
 
 
-def fetch(model: str, revision: str | None, part: Part) -> Path:
+def fetch(model: str, revision: str | None, part: FileSet) -> Path:
     """Return the folder in the cache, after downloading whatever the part lacks."""
     if folder := find(model, revision, part):
         return folder
@@ -68,7 +70,7 @@ def fetch(model: str, revision: str | None, part: Part) -> Path:
     raise ModelError(f"the model {model} changed while it was downloaded", "try again")
 
 
-def missing(model: str, revision: str | None, part: Part) -> list[File]:
+def missing(model: str, revision: str | None, part: FileSet) -> list[File]:
     """Ask the hub about the files that are still to be downloaded."""
     if find(model, revision, part):
         return []
@@ -91,7 +93,7 @@ def download(file: File, bar: Callable[..., Any] | None = None) -> Path:
     return path
 
 
-def _missing(model: str, revision: str | None, part: Part, folder: Path | None) -> list[File]:
+def _missing(model: str, revision: str | None, part: FileSet, folder: Path | None) -> list[File]:
     def first_of(*names: str) -> File:
         for name in names:
             if (size := _size_on_hub(model, revision, name)) is not None:
@@ -142,7 +144,7 @@ def _snapshot(model: str, revision: str | None) -> Path | None:
     return None
 
 
-def _main_file(folder: Path, part: Part) -> str | None:
+def _main_file(folder: Path, part: FileSet) -> str | None:
     return next((name for name in part.forms if (folder / name).is_file()), None)
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from identitylm import files
 from identitylm.classic import Detection, Options, PublicKey, Reader, SecretKey, ball, detecting
 from identitylm.classic.keys import DEFAULT_SIZE
-from identitylm.classic.reading import DEFAULT_MODEL
-from identitylm.classic.room import check_length
+from identitylm.classic.passages import check_length
+from identitylm.classic.tokens import DEFAULT_MODEL
 from identitylm.errors import IdentityLMError
 from identitylm.models import needing_extra
 from identitylm.progress import Progress

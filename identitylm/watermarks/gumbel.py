@@ -22,15 +22,15 @@ from identitylm.watermarks.scheme import (
     LIST_SIZE,
     Array,
     Candidate,
+    Decoder,
     Decoding,
-    Evidence,
+    DeviceTable,
     Floats,
     Integers,
+    SamplingStep,
     Scheme,
-    Step,
-    Table,
     Tokens,
-    Window,
+    TokenWindow,
     beside,
     library,
     pick,
@@ -76,7 +76,7 @@ class Gumbel(Scheme):
         number = number * multiplier % size
         return (number ^ number >> (self.bits + 1) // 2) * multiplier % size
 
-    def reweight(self, step: Step) -> Array:
+    def reweight(self, step: SamplingStep) -> Array:
         xp, noise = library(step.chances), step.noise()
         pairs = step.symbols_at(pick(step.seeds, len(self.widths))[:, None])
         rank = _ranks().at((noise + beside(noise, pairs)) & (RANKS - 1))
@@ -85,24 +85,24 @@ class Gumbel(Scheme):
         speed = _chances_of_labels(step) / -xp.log(uniform)
         return step.chances * (speed == xp.amax(speed, axis=1, keepdims=True))
 
-    def evidence(self, tokens: Tokens) -> list[Evidence]:
-        return self._ways(tokens, _Evidence)
+    def evidence(self, tokens: Tokens) -> list[Decoder]:
+        return self._ways(tokens, _RingDecoder)
 
-    def sketches(self, tokens: Tokens) -> list[Evidence]:
+    def sketches(self, tokens: Tokens) -> list[Decoder]:
         return self._ways(tokens, _Sketch) if len(self.widths) > ring.SHORT else []
 
-    def _ways(self, tokens: Tokens, way: type["_Evidence"]) -> list[Evidence]:
+    def _ways(self, tokens: Tokens, way: type["_RingDecoder"]) -> list[Decoder]:
         places, offsets = pick(tokens.seeds, len(self.widths)), tokens.noise() % RANKS
         kinds = tokens.novel.astype(np.int64)
         return [way(self, scores, places, offsets, kinds) for scores in all_scores()]
 
 
 @cache
-def _ranks() -> Table:
-    return Table(ranks())
+def _ranks() -> DeviceTable:
+    return DeviceTable(ranks())
 
 
-def _chances_of_labels(step: Step) -> Array:
+def _chances_of_labels(step: SamplingStep) -> Array:
     xp, (rows, width) = library(step.chances), step.chances.shape
     size = int(step.labels.max()) + 2
     groups = (step.labels + 1 + beside(step.labels, np.arange(rows)[:, None] * size)).reshape(-1)
@@ -113,20 +113,20 @@ def _chances_of_labels(step: Step) -> Array:
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _RingDecoder:
     scheme: Gumbel
     scores: Scores
     places: Integers
     offsets: Integers
     kinds: Integers
 
-    def promises(self, windows: Sequence[Window]) -> list[float]:
+    def promises(self, windows: Sequence[TokenWindow]) -> list[float]:
         """A window's tables are the sums of its halves', which are mostly windows too."""
 
-        def tables(window: Window) -> list[NDArray[Any]]:
+        def tables(window: TokenWindow) -> list[NDArray[Any]]:
             return recent(window.stop - window.start)(window)
 
-        def summed(window: Window) -> list[NDArray[Any]]:
+        def summed(window: TokenWindow) -> list[NDArray[Any]]:
             if window.stop - window.start <= _SHORTEST_HALF:
                 return self._tables(window.counted())
             first, second, repeats = window.halves()
@@ -182,6 +182,6 @@ class _Evidence:
         return tables
 
 
-class _Sketch(_Evidence):
+class _Sketch(_RingDecoder):
     def _ranked(self, tables: ring.Tables) -> tuple[Integers, Floats]:
         return ring.guess(tables)[None], np.ones(1)

@@ -11,10 +11,10 @@ from identitylm.errors import InputError
 from identitylm.watermarks.codes import BlockCode, Digits
 from identitylm.watermarks.scheme import (
     Array,
-    Evidence,
+    Decoder,
     Integers,
+    SamplingStep,
     Scheme,
-    Step,
     Tokens,
     beside,
     draws,
@@ -40,7 +40,7 @@ class _Layered(Scheme):
     def encode(self, message: int) -> Integers:
         return symbols(self.code, message)
 
-    def reweight(self, step: Step) -> Array:
+    def reweight(self, step: SamplingStep) -> Array:
         # Bit i of a token's noise is its side in layer i. The noise depends on the context, so it
         # holds the papers' fair coin already.
         wanted = (step.symbols_at(self.places(step.seeds)) << np.arange(LAYERS)).sum(axis=1)
@@ -55,7 +55,7 @@ class _Layered(Scheme):
             chances = winners * (1 + gain) + losers * (1 - loss)
         return chances
 
-    def evidence(self, tokens: Tokens) -> list[Evidence]:
+    def evidence(self, tokens: Tokens) -> list[Decoder]:
         sides = tokens.noise()[:, None] >> np.arange(LAYERS) & 1
         return [Votes(self.code, self.places(tokens.seeds), sides)]
 

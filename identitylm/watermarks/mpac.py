@@ -9,10 +9,10 @@ from identitylm.errors import InputError
 from identitylm.watermarks.codes import Digits
 from identitylm.watermarks.scheme import (
     Array,
-    Evidence,
+    Decoder,
     Integers,
+    SamplingStep,
     Scheme,
-    Step,
     Tokens,
     beside,
     pick,
@@ -40,11 +40,11 @@ class MPAC(Scheme):
     def encode(self, message: int) -> Integers:
         return self._code.encode(message)
 
-    def reweight(self, step: Step) -> Array:
+    def reweight(self, step: SamplingStep) -> Array:
         digits = step.symbols_at(pick(step.seeds, self._code.length)[:, None])
         favoured = step.noise() & 3 == beside(step.labels, digits)
         return step.chances + step.chances * favoured * math.expm1(self.bias)
 
-    def evidence(self, tokens: Tokens) -> list[Evidence]:
+    def evidence(self, tokens: Tokens) -> list[Decoder]:
         places = pick(tokens.seeds, self._code.length)
         return [Votes(self._code, places[:, None], tokens.noise()[:, None] & 3)]

@@ -15,7 +15,15 @@ from identitylm.errors import InputError
 from identitylm.watermarks.key import WatermarkKey
 from identitylm.watermarks.labels import BLANK
 from identitylm.watermarks.sampling import Sampling
-from identitylm.watermarks.scheme import Array, Integers, Scheme, Step, Table, beside, library
+from identitylm.watermarks.scheme import (
+    Array,
+    DeviceTable,
+    Integers,
+    SamplingStep,
+    Scheme,
+    beside,
+    library,
+)
 
 # Up to this many candidates in a batch, NumPy is faster than the calls of torch on any device.
 _FEW = 2**14
@@ -58,7 +66,7 @@ class MarkingProcessor(LogitsProcessor):
     ) -> None:
         self._key, self._scheme, self._symbols, self._sampling = key, scheme, symbols, sampling
         # The last entry serves all logits past the tokenizer's vocabulary.
-        self._labels, self._size = Table(np.append(labels, BLANK)), len(labels)
+        self._labels, self._size = DeviceTable(np.append(labels, BLANK)), len(labels)
         self._rows: list[_Row] = []
         self._previous = np.empty((0, 0), np.int64)
         self._width = 0
@@ -131,7 +139,7 @@ class MarkingProcessor(LogitsProcessor):
         seeds = self._key.seeds(self._scheme, [self._rows[index].context for index in ready])
         # With `num_return_sequences`, each prompt has several rows in a run.
         symbols = self._symbols[np.array(ready) * len(self._symbols) // len(self._rows)]
-        step = Step(chances / chances.sum(axis=1, keepdims=True), labels, seeds, symbols)
+        step = SamplingStep(chances / chances.sum(axis=1, keepdims=True), labels, seeds, symbols)
         return _draw(self._scheme.reweight(step))
 
 

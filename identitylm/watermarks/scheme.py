@@ -30,7 +30,7 @@ def beside(array: Array, values: NDArray[Any]) -> Array:
     return library(array).asarray(values, device=array.device)
 
 
-class Table:
+class DeviceTable:
     """Values that are looked up at every step, and so are sent to each device only once."""
 
     def __init__(self, values: Integers) -> None:
@@ -53,7 +53,7 @@ def pick(seeds: Integers, options: int) -> Integers:
 
 
 @dataclass(frozen=True)
-class Step:
+class SamplingStep:
     """One choice of a token, for each row of a batch."""
 
     chances: Array
@@ -100,7 +100,7 @@ class Decoding:
 
 
 @dataclass(frozen=True)
-class Window:
+class TokenWindow:
     """The tokens [start, stop) of a text."""
 
     start: int
@@ -111,7 +111,7 @@ class Window:
     def counted(self) -> Integers:
         return self.start + np.flatnonzero(self.previous[self.start : self.stop] < self.start)
 
-    def halves(self) -> tuple["Window", "Window", Integers]:
+    def halves(self) -> tuple["TokenWindow", "TokenWindow", Integers]:
         """Return both halves, and the tokens that count in the second one but not in the whole."""
         middle = (self.start + self.stop) // 2
         earlier = self.previous[middle : self.stop]
@@ -119,10 +119,10 @@ class Window:
         return replace(self, stop=middle), replace(self, start=middle), repeats
 
 
-class Evidence(Protocol):
+class Decoder(Protocol):
     """What a text says under one key. `counted` lists tokens, no two with the same context."""
 
-    def promises(self, windows: Sequence[Window]) -> list[float]:
+    def promises(self, windows: Sequence[TokenWindow]) -> list[float]:
         """Return a quick upper bound on the fit in each window."""
 
     def decode(self, counted: Integers) -> Decoding: ...
@@ -158,13 +158,13 @@ class Scheme(ABC):
     def encode(self, message: int) -> Integers: ...
 
     @abstractmethod
-    def reweight(self, step: Step) -> Array:
+    def reweight(self, step: SamplingStep) -> Array:
         """Return weights in proportion to the candidates' chances under the mark."""
 
     @abstractmethod
-    def evidence(self, tokens: Tokens) -> list[Evidence]:
+    def evidence(self, tokens: Tokens) -> list[Decoder]:
         """Return each way to weigh the tokens. The reader tries them all, and pays for that."""
 
-    def sketches(self, tokens: Tokens) -> list[Evidence]:
+    def sketches(self, tokens: Tokens) -> list[Decoder]:
         """Return ways that only guess one message, if that is far quicker than ranking them."""
         return []

@@ -1,4 +1,4 @@
-"""The search for the part of a text, and the message, that explain the most."""
+"""The search for the region of a text, and the message, that explain the most."""
 
 import heapq
 import math
@@ -9,8 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from identitylm.watermarks import stretches
-from identitylm.watermarks.scheme import LIST_SIZE, Candidate, Decoding, Evidence, Integers, Window
-from identitylm.watermarks.stretches import Part, Range
+from identitylm.watermarks.scheme import (
+    LIST_SIZE,
+    Candidate,
+    Decoder,
+    Decoding,
+    Integers,
+    TokenWindow,
+)
+from identitylm.watermarks.stretches import Range, Region
 
 _DECODED_WINDOWS = 3
 # In a longer text the windows take most of the time, and sketches do not speed those up.
@@ -18,7 +25,7 @@ _MOST_SKETCHED = 512
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     log_p: float
     tokens: int
     candidates: tuple[Candidate, ...]
@@ -27,22 +34,24 @@ class Found:
 
 @dataclass(frozen=True)
 class _Attempt:
-    evidence: Evidence
-    part: Part
+    decoder: Decoder
+    region: Region
     counted: Integers
     decoding: Decoding
 
     @property
     def merit(self) -> float:
-        return self.decoding.fit + self.part.log_share
+        return self.decoding.fit + self.region.log_share
 
 
-def search(ways: Sequence[Evidence], seeds: Integers, sketches: Sequence[Evidence] = ()) -> Found:
+def search(
+    ways: Sequence[Decoder], seeds: Integers, sketches: Sequence[Decoder] = ()
+) -> SearchResult:
     """If the sketches find nothing, stop with no candidates and a p-value of 1, always valid."""
 
-    def attempt(evidence: Evidence, part: Part) -> _Attempt:
-        counted = part.counted(seeds)
-        return _Attempt(evidence, part, counted, evidence.decode(counted))
+    def attempt(decoder: Decoder, region: Region) -> _Attempt:
+        counted = region.counted(seeds)
+        return _Attempt(decoder, region, counted, decoder.decode(counted))
 
     def best() -> _Attempt:
         return max(attempts, key=lambda each: each.merit)
@@ -50,43 +59,43 @@ def search(ways: Sequence[Evidence], seeds: Integers, sketches: Sequence[Evidenc
     def locate(found: _Attempt, message: int) -> tuple[Range, ...]:
         counts = np.zeros(len(seeds), bool)
         counts[attempts[0].counted] = counts[found.counted] = True
-        support = found.evidence.support(message, found.counted)
-        return stretches.marked_ranges(support * counts) or found.part.ranges
+        support = found.decoder.support(message, found.counted)
+        return stretches.marked_ranges(support * counts) or found.region.ranges
 
     whole = stretches.whole(len(seeds))
     attempts = [attempt(ways[0], whole)]
     # Most marks show in the whole text, and then the windows need not be searched twice.
     faint = attempts[0].decoding.log_p >= 0 and len(seeds) <= _MOST_SKETCHED
     if faint and sketches and search(sketches, seeds).log_p >= 0:
-        return Found(0.0, len(attempts[0].counted), (), ())
-    attempts += [attempt(evidence, whole) for evidence in ways[1:]]
+        return SearchResult(0.0, len(attempts[0].counted), (), ())
+    attempts += [attempt(decoder, whole) for decoder in ways[1:]]
     # Even a clear mark does not end the search: two users' texts together could read as a blend.
-    for promise, evidence, part in _promising(ways, seeds):
+    for promise, decoder, region in _promising(ways, seeds):
         if promise > best().merit:
-            attempts.append(attempt(evidence, part))
+            attempts.append(attempt(decoder, region))
     rough = best()
     ranges = locate(rough, rough.decoding.candidates[0].message)
-    if ranges != rough.part.ranges:
-        attempts += [attempt(evidence, stretches.fitted(ranges, len(seeds))) for evidence in ways]
+    if ranges != rough.region.ranges:
+        attempts += [attempt(decoder, stretches.fitted(ranges, len(seeds))) for decoder in ways]
     candidates = _pooled(attempts)
     # The p-value and the stretches must be those of the message that comes first.
     backing = [a for a in attempts if a.decoding.candidates[0].message == candidates[0].message]
-    final = min(backing or attempts, key=lambda each: each.decoding.log_p - each.part.log_share)
-    log_p = final.decoding.log_p - final.part.log_share + math.log(len(ways))
+    final = min(backing or attempts, key=lambda each: each.decoding.log_p - each.region.log_share)
+    log_p = final.decoding.log_p - final.region.log_share + math.log(len(ways))
     clearest = max(backing or attempts, key=lambda each: each.merit)
     counted = np.union1d(attempts[0].counted, clearest.counted)
     located = tuple(_trimmed(each, counted) for each in locate(clearest, candidates[0].message))
-    return Found(log_p, len(final.counted), candidates, located)
+    return SearchResult(log_p, len(final.counted), candidates, located)
 
 
-def _promising(ways: Sequence[Evidence], seeds: Integers) -> list[tuple[float, Evidence, Part]]:
+def _promising(ways: Sequence[Decoder], seeds: Integers) -> list[tuple[float, Decoder, Region]]:
     """Return the few windows that could have the most merit, the best first."""
-    parts, previous = stretches.windows(len(seeds)), stretches.previous(seeds)
-    windows = [Window(*part.ranges[0], previous) for part in parts]
+    regions, previous = stretches.windows(len(seeds)), stretches.previous(seeds)
+    windows = [TokenWindow(*region.ranges[0], previous) for region in regions]
     rows = (
-        (promise + part.log_share, evidence, part)
-        for part, *promises in zip(parts, *(way.promises(windows) for way in ways), strict=True)
-        for evidence, promise in zip(ways, promises, strict=True)
+        (promise + region.log_share, decoder, region)
+        for region, *promises in zip(regions, *(way.promises(windows) for way in ways), strict=True)
+        for decoder, promise in zip(ways, promises, strict=True)
     )
     return heapq.nlargest(_DECODED_WINDOWS, rows, lambda row: row[0])
 
@@ -100,7 +109,7 @@ def _trimmed(stretch: Range, counted: Integers) -> Range:
 def _pooled(attempts: list[_Attempt]) -> tuple[Candidate, ...]:
     """Average the attempts' confidences, weighted by how well each explains the text.
 
-    The best attempt alone would be too sure, because its part was chosen to suit its message.
+    The best attempt alone would be too sure, because its region was chosen to suit its message.
     """
     logs = np.array([a.merit - math.log(a.decoding.candidates[0].confidence) for a in attempts])
     pooled: defaultdict[int, float] = defaultdict(float)

@@ -1,7 +1,7 @@
-"""The parts of a text that the reader tries, and the share of the false positives each may have.
+"""The regions of a text that the reader tries, and the share of the false positives each may have.
 
-The shares of all parts that could ever be tried sum to at most 1. So a part's p-value over its
-share is a valid p-value for the text, however the part was found.
+The shares of all regions that could ever be tried sum to at most 1. So a region's p-value over its
+share is a valid p-value for the text, however the region was found.
 """
 
 import math
@@ -17,7 +17,7 @@ _WINDOW_SIZES = (64, 128, 256, 512, 1024, 2048)
 
 
 @dataclass(frozen=True)
-class Part:
+class Region:
     ranges: tuple[Range, ...]
     log_share: float
 
@@ -34,26 +34,26 @@ def previous(seeds: Integers) -> Integers:
     return found
 
 
-def whole(length: int) -> Part:
-    return Part(((0, length),), math.log(1 / 2))
+def whole(length: int) -> Region:
+    return Region(((0, length),), math.log(1 / 2))
 
 
-def windows(length: int) -> list[Part]:
+def windows(length: int) -> list[Region]:
     """Return windows that overlap by half or more. They share a quarter."""
     sizes = [size for size in _WINDOW_SIZES if size < length]
-    parts = []
+    regions = []
     for size in sizes:
         starts = [*range(0, length - size, size // 2), length - size]
         log_share = -math.log(4 * len(sizes) * len(starts))
-        parts += [Part(((start, start + size),), log_share) for start in starts]
-    return parts
+        regions += [Region(((start, start + size),), log_share) for start in starts]
+    return regions
 
 
-def fitted(ranges: tuple[Range, ...], length: int) -> Part:
+def fitted(ranges: tuple[Range, ...], length: int) -> Region:
     """All sets of ranges share the last quarter, and each cut makes a set's share smaller."""
     cuts = sum(0 < edge < length for each in ranges for edge in each)
     # The sum over k of 2 * C(length, k) / (2 * length)^k is below 2 * sqrt(e), and that below 4.
-    return Part(ranges, -math.log(4 * 4) - cuts * math.log(2 * length))
+    return Region(ranges, -math.log(4 * 4) - cuts * math.log(2 * length))
 
 
 def marked_ranges(support: Floats) -> tuple[Range, ...]:

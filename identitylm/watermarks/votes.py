@@ -9,7 +9,14 @@ import numpy as np
 
 from identitylm.watermarks.codes import BlockCode, Digits
 from identitylm.watermarks.ring import largest
-from identitylm.watermarks.scheme import LIST_SIZE, Candidate, Decoding, Floats, Integers, Window
+from identitylm.watermarks.scheme import (
+    LIST_SIZE,
+    Candidate,
+    Decoding,
+    Floats,
+    Integers,
+    TokenWindow,
+)
 from identitylm.watermarks.tails import binomial_tail, majorities_tail
 
 # The share of votes that follow the mark is not known, so confidence averages over these.
@@ -28,7 +35,7 @@ class Votes:
     """Tokens by votes: the symbol that each vote is about."""
     values: Integers
 
-    def promises(self, windows: Sequence[Window]) -> list[float]:
+    def promises(self, windows: Sequence[TokenWindow]) -> list[float]:
         return [self._promise(window.counted()) for window in windows]
 
     def _promise(self, counted: Integers) -> float:

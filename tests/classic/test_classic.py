@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from identitylm.classic import Options, PublicKey, Reader, SecretKey, ball, detect
-from identitylm.classic.draft import Draft
 from identitylm.classic.guide import PartitionGuide
 from identitylm.classic.keys import EXPONENT
 from identitylm.classic.marking import forge, sign
 from identitylm.classic.paraphraser import Paraphraser
 from identitylm.classic.passages import passage_spans
+from identitylm.classic.rewriter import Rewriter
 from identitylm.classic.rule import Chain
 from identitylm.classic.suitability import suitability
 from identitylm.errors import DamagedKeyError, InputError, NoRoomError
@@ -198,7 +198,7 @@ def test_the_longest_chunks_and_the_shortest_text(babbler):
 def task_in_second_chunk(paraphraser):
     key = key_of(8)
     text = "One two three four five six seven eight. " + MAIL.split("\n")[2]
-    return Draft(text, key.public, key.sign, paraphraser.reader, 3, 1.0).task()
+    return Rewriter(text, key.public, key.sign, paraphraser.reader, 3, 1.0).task()
 
 
 def test_the_bias_rises_with_mistakes(babbler):

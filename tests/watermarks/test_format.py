@@ -8,7 +8,7 @@ import pytest
 
 from identitylm.text.framing import frame
 from identitylm.watermarks import Gumbel
-from identitylm.watermarks.scheme import Step
+from identitylm.watermarks.scheme import SamplingStep
 from tests.support.marking import KEY
 
 WORD = 2**64
@@ -55,6 +55,6 @@ def test_the_marker_follows_the_manual(bits):
         chance.integers(0, 10**5, (50, 2)).tolist(),
     )
     labels, symbols = np.tile(np.arange(20), (50, 1)), np.tile(scheme.encode(message), (50, 1))
-    weights = scheme.reweight(Step(chances, labels, KEY.seeds(scheme, contexts), symbols))
+    weights = scheme.reweight(SamplingStep(chances, labels, KEY.seeds(scheme, contexts), symbols))
     expected = [winner(message, bits, *each) for each in zip(contexts, chances, strict=True)]
     assert weights.argmax(axis=1).tolist() == expected

@@ -11,7 +11,7 @@ from benchmarks import batch_decoding
 from benchmarks.watermark_bias import chi_square, marked_draws
 from identitylm import InputError
 from identitylm.watermarks import MPAC, SCHEMES, BiMark, Gumbel, Sampling, Watermark, WeaveMark
-from identitylm.watermarks.scheme import Step
+from identitylm.watermarks.scheme import SamplingStep
 from tests.support.marking import KEY, WORDS, marked, marker, tokenizer
 from tests.support.tiny_models import SIZE, needs_gpu, tiny
 
@@ -141,8 +141,8 @@ def test_torch_reweights_as_numpy_does(kind, labels_up_to, device):
     chances, labels = chance.dirichlet(np.ones(30), 50), chance.integers(0, labels_up_to, (50, 30))
     rest = chance.integers(-(2**63), 2**63, 50), np.array([scheme.encode(m) for m in range(50)])
     on_device = (torch.asarray(each, device=device) for each in (chances, labels))
-    weights = scheme.reweight(Step(*on_device, *rest)).cpu().numpy()
-    assert np.allclose(weights, scheme.reweight(Step(chances, labels, *rest)), rtol=1e-9)
+    weights = scheme.reweight(SamplingStep(*on_device, *rest)).cpu().numpy()
+    assert np.allclose(weights, scheme.reweight(SamplingStep(chances, labels, *rest)), rtol=1e-9)
 
 
 def test_logits_past_the_tokenizer_keep_their_chance_and_do_no_harm():

@@ -25,7 +25,7 @@ from identitylm.watermarks import (
 from identitylm.watermarks import stretches as parts
 from identitylm.watermarks.codes import BlockCode
 from identitylm.watermarks.gumbel_scores import NATS, RANKS, all_scores
-from identitylm.watermarks.scheme import Tokens, Window
+from identitylm.watermarks.scheme import Tokens, TokenWindow
 from identitylm.watermarks.tails import majorities_tail
 from tests.support.marking import SAMPLES, WORDS, marked, marker, tokenizer, unmarked
 
@@ -277,7 +277,7 @@ def test_windows_that_share_their_sums_promise_what_each_would_alone(bits):
     way, windows = Gumbel(bits).evidence(tokens)[0], parts.windows(len(seeds))
     alone = [ring.upper_bound(way._tables(part.counted(seeds))) * NATS for part in windows]
     previous = parts.previous(seeds)
-    assert way.promises([Window(*part.ranges[0], previous) for part in windows]) == alone
+    assert way.promises([TokenWindow(*part.ranges[0], previous) for part in windows]) == alone
 
 
 def test_the_fourier_transform_adds_scores_exactly():

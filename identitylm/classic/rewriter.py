@@ -6,14 +6,14 @@ from math import ceil
 from identitylm.classic.guide import Task
 from identitylm.classic.keys import PublicKey
 from identitylm.classic.passages import passage_spans
-from identitylm.classic.reading import Reader
 from identitylm.classic.rule import Chain, allowance
+from identitylm.classic.tokens import Reader
 
 _SHORTEST, _LONGEST = 0.75, 1.5
 """The length of a new wording, as a share of the old."""
 
 
-class Draft:
+class Rewriter:
     def __init__(
         self,
         text: str,
