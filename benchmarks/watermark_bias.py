@@ -9,7 +9,7 @@ from benchmarks.tables import Table, Tables
 from benchmarks.watermark_runs import MODEL, NAMES, key_of
 from identitylm.models import load_model, load_tokenizer
 from identitylm.watermarks import SCHEMES, Sampling, Watermark
-from identitylm.watermarks.scheme import Integers
+from identitylm.watermarks.arrays import Integers
 
 PROMPTS = (
     "The committee met on Monday and",

@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from identitylm.watermarks.arrays import Integers
 from identitylm.watermarks.digits import even_widths, split
-from identitylm.watermarks.scheme import Integers
 
 
 @dataclass(frozen=True)

@@ -16,25 +16,11 @@ from numpy.typing import NDArray
 from identitylm.errors import InputError
 from identitylm.models.splitmix import shifted
 from identitylm.watermarks import ring
+from identitylm.watermarks.arrays import Array, DeviceTable, Floats, Integers, beside, library, pick
+from identitylm.watermarks.decoding import LIST_SIZE, Candidate, Decoder, Decoding, TokenWindow
 from identitylm.watermarks.digits import even_widths, join, split
 from identitylm.watermarks.gumbel_scores import NATS, RANKS, Scores, all_scores, ranks
-from identitylm.watermarks.scheme import (
-    LIST_SIZE,
-    Array,
-    Candidate,
-    Decoder,
-    Decoding,
-    DeviceTable,
-    Floats,
-    Integers,
-    SamplingStep,
-    Scheme,
-    Tokens,
-    TokenWindow,
-    beside,
-    library,
-    pick,
-)
+from identitylm.watermarks.scheme import SamplingStep, Scheme, Tokens
 
 _MULTIPLIER = 0x9E3779B97F4A7C15F39CC0605CEDC835
 _SHORTEST_HALF = 32

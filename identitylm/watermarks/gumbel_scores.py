@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from identitylm.models.splitmix import mix
-from identitylm.watermarks.scheme import Floats, Integers
+from identitylm.watermarks.arrays import Floats, Integers
 
 RANKS = 2**16
 NATS = 1 / 16

@@ -14,7 +14,8 @@ from identitylm import files
 from identitylm.errors import DamagedKeyError
 from identitylm.keys import armor
 from identitylm.text.framing import PROTOCOL, frame
-from identitylm.watermarks.scheme import Integers, Scheme
+from identitylm.watermarks.arrays import Integers
+from identitylm.watermarks.scheme import Scheme
 
 FORMAT = b"watermark-1"
 """Marked texts outlive releases: a change to labels, seeds or a scheme's rule needs a new name."""

@@ -9,7 +9,7 @@ import numpy as np
 import unicodedata2
 
 from identitylm.text.standard import INVISIBLE, SPACES, WORD
-from identitylm.watermarks.scheme import Integers
+from identitylm.watermarks.arrays import Integers
 
 if TYPE_CHECKING:
     from tokenizers import Encoding, Tokenizer

@@ -8,19 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from identitylm.errors import InputError
+from identitylm.watermarks.arrays import Array, Integers, beside, draws, library, pick
 from identitylm.watermarks.codes import BlockCode, Digits
-from identitylm.watermarks.scheme import (
-    Array,
-    Decoder,
-    Integers,
-    SamplingStep,
-    Scheme,
-    Tokens,
-    beside,
-    draws,
-    library,
-    pick,
-)
+from identitylm.watermarks.decoding import Decoder
+from identitylm.watermarks.scheme import SamplingStep, Scheme, Tokens
 from identitylm.watermarks.votes import Votes, symbols
 
 LAYERS = 10

@@ -6,17 +6,10 @@ from functools import cached_property
 from typing import ClassVar
 
 from identitylm.errors import InputError
+from identitylm.watermarks.arrays import Array, Integers, beside, pick
 from identitylm.watermarks.codes import Digits
-from identitylm.watermarks.scheme import (
-    Array,
-    Decoder,
-    Integers,
-    SamplingStep,
-    Scheme,
-    Tokens,
-    beside,
-    pick,
-)
+from identitylm.watermarks.decoding import Decoder
+from identitylm.watermarks.scheme import SamplingStep, Scheme, Tokens
 from identitylm.watermarks.votes import Votes
 
 

@@ -12,18 +12,11 @@ from transformers import LogitsProcessor, TopPLogitsWarper
 from transformers.generation.configuration_utils import BaseWatermarkingConfig
 
 from identitylm.errors import InputError
+from identitylm.watermarks.arrays import Array, DeviceTable, Integers, beside, library
 from identitylm.watermarks.key import WatermarkKey
 from identitylm.watermarks.labels import BLANK
 from identitylm.watermarks.sampling import Sampling
-from identitylm.watermarks.scheme import (
-    Array,
-    DeviceTable,
-    Integers,
-    SamplingStep,
-    Scheme,
-    beside,
-    library,
-)
+from identitylm.watermarks.scheme import SamplingStep, Scheme
 
 # Up to this many candidates in a batch, NumPy is faster than the calls of torch on any device.
 _FEW = 2**14

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from identitylm.watermarks.decoding import Candidate
 from identitylm.watermarks.key import WatermarkKey
 from identitylm.watermarks.labels import LabelledText
-from identitylm.watermarks.scheme import Candidate, Scheme, Tokens
+from identitylm.watermarks.scheme import Scheme, Tokens
 from identitylm.watermarks.searching import search
 from identitylm.watermarks.stretches import Range
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from identitylm.watermarks.scheme import Floats, Integers
+from identitylm.watermarks.arrays import Floats, Integers
 
 Tables = Sequence[NDArray[Any]]
 

@@ -1,55 +1,18 @@
 """What the marker and the reader need from a scheme."""
 
-import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Protocol
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from identitylm.errors import InputError
-from identitylm.models.splitmix import mix, shifted
-
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Array = Any
-"""An array of NumPy, or a tensor of torch on any device."""
+from identitylm.models.splitmix import mix
+from identitylm.watermarks.arrays import Array, Integers, beside
+from identitylm.watermarks.decoding import Decoder
 
 MIN_BITS, MAX_BITS = 8, 128
-LIST_SIZE = 16
-
-
-def library(array: Array) -> Any:
-    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
-
-
-def beside(array: Array, values: NDArray[Any]) -> Array:
-    """Bring values to the library and the device of an array."""
-    return library(array).asarray(values, device=array.device)
-
-
-class DeviceTable:
-    """Values that are looked up at every step, and so are sent to each device only once."""
-
-    def __init__(self, values: Integers) -> None:
-        self._values = values
-        self._copies: dict[object, Array] = {}
-
-    def at(self, places: Array) -> Array:
-        if places.device not in self._copies:
-            self._copies[places.device] = beside(places, self._values)
-        return self._copies[places.device].take(places)
-
-
-def draws(seeds: Integers, count: int, first: int = 0) -> Integers:
-    """Return 63-bit numbers for each seed. Their inputs are negative, and those of labels never."""
-    return shifted(mix(seeds[:, None], -1 - np.arange(first, first + count)), 1)
-
-
-def pick(seeds: Integers, options: int) -> Integers:
-    return draws(seeds, 1)[:, 0] % options
 
 
 @dataclass(frozen=True)
@@ -81,54 +44,6 @@ class Tokens:
 
     def noise(self) -> Integers:
         return mix(self.seeds, self.labels)
-
-
-@dataclass(frozen=True)
-class Candidate:
-    message: int
-    confidence: float
-    """The probability of this message, if the text has one and all were equally likely."""
-
-
-@dataclass(frozen=True)
-class Decoding:
-    candidates: tuple[Candidate, ...]
-    fit: float
-    """The log of the likelihood ratio of the best message against no mark."""
-    log_p: float
-    """The log of the p-value for presence, with the search over messages counted."""
-
-
-@dataclass(frozen=True)
-class TokenWindow:
-    """The tokens [start, stop) of a text."""
-
-    start: int
-    stop: int
-    previous: Integers = field(compare=False)
-    """For each token of the text, the last one before it with the same context, or -1."""
-
-    def counted(self) -> Integers:
-        return self.start + np.flatnonzero(self.previous[self.start : self.stop] < self.start)
-
-    def halves(self) -> tuple["TokenWindow", "TokenWindow", Integers]:
-        """Return both halves, and the tokens that count in the second one but not in the whole."""
-        middle = (self.start + self.stop) // 2
-        earlier = self.previous[middle : self.stop]
-        repeats = middle + np.flatnonzero((self.start <= earlier) & (earlier < middle))
-        return replace(self, stop=middle), replace(self, start=middle), repeats
-
-
-class Decoder(Protocol):
-    """What a text says under one key. `counted` lists tokens, no two with the same context."""
-
-    def promises(self, windows: Sequence[TokenWindow]) -> list[float]:
-        """Return a quick upper bound on the fit in each window."""
-
-    def decode(self, counted: Integers) -> Decoding: ...
-
-    def support(self, message: int, counted: Integers) -> Floats:
-        """Return every token's log likelihood ratio for a message that `counted` gave."""
 
 
 @dataclass(frozen=True)

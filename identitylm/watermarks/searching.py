@@ -9,14 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from identitylm.watermarks import stretches
-from identitylm.watermarks.scheme import (
-    LIST_SIZE,
-    Candidate,
-    Decoder,
-    Decoding,
-    Integers,
-    TokenWindow,
-)
+from identitylm.watermarks.arrays import Integers
+from identitylm.watermarks.decoding import LIST_SIZE, Candidate, Decoder, Decoding, TokenWindow
 from identitylm.watermarks.stretches import Range, Region
 
 _DECODED_WINDOWS = 3

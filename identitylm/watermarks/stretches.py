@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from identitylm.watermarks.scheme import Floats, Integers
+from identitylm.watermarks.arrays import Floats, Integers
 
 Range = tuple[int, int]
 

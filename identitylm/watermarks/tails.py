@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from identitylm.models import needing_extra
-from identitylm.watermarks.scheme import Floats, Integers
+from identitylm.watermarks.arrays import Floats, Integers
 
 _MOST_EXACT_VOTES = 500
 

@@ -7,16 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from identitylm.watermarks.arrays import Floats, Integers
 from identitylm.watermarks.codes import BlockCode, Digits
+from identitylm.watermarks.decoding import LIST_SIZE, Candidate, Decoding, TokenWindow
 from identitylm.watermarks.ring import largest
-from identitylm.watermarks.scheme import (
-    LIST_SIZE,
-    Candidate,
-    Decoding,
-    Floats,
-    Integers,
-    TokenWindow,
-)
 from identitylm.watermarks.tails import binomial_tail, majorities_tail
 
 # The share of votes that follow the mark is not known, so confidence averages over these.

@@ -24,8 +24,9 @@ from identitylm.watermarks import (
 )
 from identitylm.watermarks import stretches as parts
 from identitylm.watermarks.codes import BlockCode
+from identitylm.watermarks.decoding import TokenWindow
 from identitylm.watermarks.gumbel_scores import NATS, RANKS, all_scores
-from identitylm.watermarks.scheme import Tokens, TokenWindow
+from identitylm.watermarks.scheme import Tokens
 from identitylm.watermarks.tails import majorities_tail
 from tests.support.marking import SAMPLES, WORDS, marked, marker, tokenizer, unmarked
 
