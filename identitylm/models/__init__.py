@@ -18,16 +18,16 @@ _Loaded = TypeVar("_Loaded")
 
 
 @contextmanager
-def needing_extra(job: str, extra: str = "sign") -> Iterator[None]:
+def needing_extra(job: str) -> Iterator[None]:
     """Turn a failed import into an error that says what to install."""
     try:
         yield
     except ImportError as error:
         raise ModelError(
-            f"{job} needs the `{extra}` extra, and {error.name or error} is not installed",
+            f"{job} needs the `sign` extra, and {error.name or error} is not installed",
             "install IdentityLM again with that extra",
             Code.EXTRA_MISSING,
-            extra=extra,
+            extra="sign",
         ) from error
 
 
@@ -153,7 +153,7 @@ def _weight_files(folder: Path) -> list[Path]:
 
 
 def _load(
-    load: Callable[[Path], _Loaded], name: str, revision: str | None, part: hub.Part
+    load: Callable[[Path], _Loaded], name: str, revision: str | None, part: hub.FileSet
 ) -> _Loaded:
     """Loaders get only a folder, so that none can have a way of its own to download."""
     hint = "name a folder with the model's configuration, weights and tokenizer"
