@@ -15,7 +15,8 @@ import httpx
 import msgspec
 import pytest
 
-from identitylm.directory.protocol import signatures, wire
+from identitylm.directory.client import changes
+from identitylm.directory.protocol import wire
 from keyserver.database import THREADS
 from keyserver.turns import OverloadedError, Turns
 from tests.support.journeys import Person
@@ -185,13 +186,10 @@ def test_what_passes_the_deadline_is_stopped_and_refused(slow):
 
 def test_a_long_history_is_replayed_only_in_a_child(slow, person):
     sam = person(server := slow(children=2)).publish()
-    text = sam.write()
+    text, connection = sam.write(), sam.directory.connection
     for n in range(40):
-        sam.directory.request(sam.me, wire.Settings(f"{n} " + "x" * 190))
-    key, connection = sam.me.key, sam.directory.connection
-    change = signatures.request(
-        key.ed25519, key.public.to_bytes(), connection.identifier, key.address, wire.Settings("New")
-    )
+        connection.send(changes.signing(connection, sam.me, wire.Settings(f"{n} " + "x" * 190)))
+    change = changes.signing(connection, sam.me, wire.Settings("New"))()
     requests = [
         ("GET", f"/v1/keys/{sam.address}", None),
         ("GET", f"/id/{sam.address}", None),
