@@ -25,6 +25,7 @@ from identitylm.errors import (
 )
 from identitylm.keys.bundle import PublicKey
 from identitylm.keys.home import Identity
+from identitylm.text.limits import check_encodable
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class Owner:
         since: float | None = None,
     ) -> Publication:
         """Like `publish`, but `confirm` is refused until `acknowledge` says that it was shown."""
+        check_encodable(label, "label")
         code, vouch = revocation_code or signatures.new_revocation_code(), b""
         key = signatures.revocation_key(code)
         with self._home.changing():
