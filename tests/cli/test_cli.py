@@ -71,7 +71,7 @@ def test_an_input_file_is_never_overwritten(cli, tmp_path):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"PK\3\4\0\0", "binary"),
+        (b"\3\4\0\0", "binary"),
         (b"Dear\nRen\xe9", "line 2"),
         (b"a " * 4_000_001, "limit"),
     ],

@@ -99,7 +99,7 @@ def test_through_a_directory(start, person, browser):
         assert (
             sam.status(text) == reader.directory.verify(text, signer=sam.address).status == status
         )
-    corrected = sam.write(register=False, text=f"{coded}\nCorrection: it will close.")
+    corrected = sam.write(text=f"{coded}\nCorrection: it will close.")
     assert sam.status(corrected) == reader.directory.verify(corrected, signer=sam.address).status
     assert sam.status(corrected) == "signed"
     slots = sam.ask(worded).json()["signed"]["slots"]

@@ -8,7 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextCharFormat
 from PySide6.QtWidgets import QLabel
 
 from identitylm import Home, Public, Status, sign
-from identitylm.operations import checking
+from identitylm.verifying import phrases
 from tests.support.desktop_fixtures import SENDER, check, marked, verdict
 from tests.support.desktop_fixtures import launch as launch
 from tests.support.journeys import PASSPHRASE
@@ -33,7 +33,7 @@ def drop(user, widget, path):
 
 
 def test_each_status_has_words_of_its_own_and_only_a_pass_looks_like_one():
-    looks = checking._LOOKS
+    looks = phrases.TITLES
     assert set(looks) == set(Status) and len({title for _, title in looks.values()}) == len(Status)
     assert {s for s in Status if looks[s][0] == "good"} == {Status.SIGNED, Status.EQUIVALENT}
 

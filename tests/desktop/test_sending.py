@@ -9,6 +9,7 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 
 from identitylm import InputError, Message, Status, sign
+from identitylm.desktop.problems import as_problem
 from identitylm.operations import Cancelled
 from identitylm.operations.letters import composing
 from identitylm.operations.letters import smtp as sending
@@ -75,9 +76,9 @@ class OnlyOAuth(MailServer):
 @pytest.mark.parametrize(
     ("kind", "ending"),
     [
-        (Busy, "Not now Nothing was sent. Try again in a few minutes."),
-        (Greylisting, "Not now Nothing was sent. Try again in a few minutes."),
-        (Small, "Too large Nothing was sent."),
+        (Busy, "Not now. Nothing was sent. Try again in a few minutes."),
+        (Greylisting, "Not now. Nothing was sent. Try again in a few minutes."),
+        (Small, "Too large. Nothing was sent."),
         (
             OnlyOAuth,
             "with a password. Nothing was sent. Use “Open in mail program” or “Copy” instead.",
@@ -89,7 +90,8 @@ def test_a_refusal_is_not_blamed_on_the_wrong_thing(kind, ending, tmp_path, monk
         monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
         with pytest.raises(sending.SendingError) as caught:
             sending.send(Account(HOST, server.port, True, "sam"), PASSWORD, mail(BODY), quiet)
-    assert f"{caught.value} {caught.value.hint}".endswith(ending)
+    problem = as_problem(caught.value)
+    assert f"{problem} {problem.hint}".endswith(ending)
 
 
 def test_a_server_may_take_its_time_to_confirm_a_mail(tmp_path, monkeypatch):

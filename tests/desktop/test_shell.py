@@ -16,8 +16,9 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from identitylm import ModelError
 from identitylm.desktop import launcher, model
-from identitylm.desktop.problems import Problem, as_problem
+from identitylm.desktop.problems import as_problem
 from identitylm.desktop.ui import glyphs, theme
 from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.operations.worker import Worker
@@ -122,7 +123,7 @@ def test_the_code_works_while_the_model_downloads(launch, monkeypatch):
 
 def test_a_worker_that_dies_is_reported_and_replaced():
     worker = Worker(Fragile)
-    with pytest.raises(Problem, match="stopped"):
+    with pytest.raises(ModelError, match="stopped"):
         worker.call(Fragile.run, lambda *_: None, True)
     assert worker.call(Fragile.run, lambda *_: None, False) != os.getpid()
     worker.close()

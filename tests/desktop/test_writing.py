@@ -137,7 +137,7 @@ def test_an_attachment_goes_only_as_it_was_signed(sam, tmp_path):
     signed = sign(BODY, sam, to=Public(), pad="code", cover=paths).message
     one.write_text(two.name)
     two.unlink()
-    for path, cause in ((one, "has changed"), (two, "Cannot read"), (odd, "cannot have a file")):
+    for path, cause in ((one, "has changed"), (two, "cannot read"), (odd, "cannot have a file")):
         with pytest.raises(IdentityLMError, match=cause) as caught:
             composing.compose(signed, sam.public, Envelope(), [str(path)])
         assert "again" in caught.value.hint

@@ -183,13 +183,12 @@ def test_a_silent_mail_server_holds_up_no_check_and_no_change(start, person):
     with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor(THREADS) as pool:
         silent.settimeout(30)
         server = start(smtp_url=f"smtp+insecure://127.0.0.1:{silent.getsockname()[1]}")
-        asking = [person(server) for _ in range(2)] * (THREADS // 2)
-        assert asking[0].directory.key == asking[1].directory.key
+        other, *asking = (person(server) for _ in range(THREADS + 1))
         waiting = [pool.submit(each.owner.publish) for each in asking]
         held = [silent.accept()[0] for _ in waiting]
-        assert asking[0].status("Hello.") == "unknown"
+        assert other.status("Hello.") == "unknown"
         with pytest.raises(NotAllowedError, match="not published"):
-            asking[0].owner.retire()
+            other.owner.retire()
         assert not any(w.done() for w in waiting)
         for connection in held:
             connection.close()

@@ -57,7 +57,7 @@ def test_a_key_on_mailbox_proof_waits_alerts_and_is_flagged(server, person, mail
     thief.publish()
     assert sam.reasons(text) == ["key-pending", "mailbox-only"] and sam.status(text) == "unknown"
     assert "mailbox alone" in " ".join(mailbox.to(sam.address)[-1].get_content().split())
-    assert "identitylm undo" in next(refresh(sam.directory))[1]
+    assert next(refresh(sam.directory))[1].code == "undoable"
     with pytest.raises(NotAllowedError, match="pending"):
         thief.owner.revoke("laptop")
     wait_until(thief.until)

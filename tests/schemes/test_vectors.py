@@ -24,6 +24,7 @@ from identitylm.schemes import addressed, public
 from identitylm.schemes.public import Carrier
 from identitylm.text import classes
 from identitylm.text.standard import quote_unit, units
+from identitylm.verifying.tries import Try
 from tests.vectors.log_vectors import Log
 
 VECTORS = Path(__file__).parents[2] / "spec" / "vectors"
@@ -253,7 +254,12 @@ def test_answers(case, client, replies, monkeypatch):
     replies[f"/v1/keys/{ADDRESS}"] = sent(case.get("record", DIRECTORY["identity"]["record"]))
     replies["/v1/verify"] = case["reply"]
     assert client.look_up(ADDRESS).address == ADDRESS
-    tries = [(text, addressed.digests(text)) for text in case["tries"]]
+
+    def place(text):
+        start = case["tries"][0].index(text)
+        return Try(start, start + len(text), text)
+
+    tries = [(place(text), addressed.digests(text)) for text in case["tries"]]
     if len(tries) > 1:
         # Which ranges of a mail it tries is each verifier's own choice.
         monkeypatch.setattr(answers, "tries", lambda *message: iter(tries))

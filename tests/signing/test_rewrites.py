@@ -181,15 +181,16 @@ def test_a_detour_never_reaches_into_what_is_protected(judge):
 @pytest.fixture(scope="module")
 def rooms(judge):
     # Later tests sign this mail many times, and the paraphraser's answer takes half a minute.
-    paraphraser, answers = judge.rewriter.paraphraser, {}
-    ask = paraphraser.rewrites
+    ask, answers = judge.paraphraser.candidates, {}
 
-    def rewrites(sources):
-        if new := [source for source in sources if repr(source) not in answers]:
-            answers.update(zip(map(repr, new), ask(new), strict=True))
-        return [answers[repr(source)] for source in sources]
+    def candidates(sentences, protection):
+        tokens = [token for sentence in sentences for token in sentence.tokens]
+        question = tuple((t.text, t.start, protection.allows(t.start, t.end)) for t in tokens)
+        if question not in answers:
+            answers[question] = list(ask(sentences, protection))
+        return answers[question]
 
-    paraphraser.rewrites = rewrites
+    judge.paraphraser.candidates = candidates
     return [
         capacity(MAIL, paraphrase=p, keep="attached report", judge=judge) for p in (False, True)
     ]

@@ -183,7 +183,7 @@ def test_no_room_says_how_much_is_missing(sam, dana):
     with pytest.raises(NoRoomError) as raised:
         sign(SHORT, sam, to=dana.public, pad="none")
     assert abs(raised.value.missing_bits - (32 - capacity(SHORT).bits)) <= 1
-    assert "--pad auto" in raised.value.hint
+    assert raised.value.code == "no-room" and "allow padding" in raised.value.hint
 
 
 @pytest.mark.usefixtures("judge")
