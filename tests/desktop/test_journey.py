@@ -306,6 +306,7 @@ def test_colleagues_rotation_and_revocation(launch, directory, mailbox, tmp_path
     colleague.press("Revoke…")
     colleague.key("Return")
     assert states() == ["active", "retired", "active"]
+    colleague.press("Revoke…")
     colleague.press("Revoke my key")
     assert states() == ["active", "retired", "revoked"]
     owner.press("Use revocation code…")

@@ -258,4 +258,6 @@ def test_those_who_wait_take_turns_and_leave_no_slot_taken():
                 await work(hasty, "b")
         await work(hasty, "b")
 
-    asyncio.run(run())
+    # The browser's tests leave an event loop running in this thread.
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, run()).result()

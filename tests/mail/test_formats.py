@@ -7,6 +7,7 @@ import pytest
 from identitylm import IdentityLMError, InputError
 from identitylm.cli import batch
 from identitylm.operations import opening
+from identitylm.operations.letters import drafts
 from tests.support.outcomes import rows
 from tests.support.transit import mail
 
@@ -112,8 +113,6 @@ def test_an_emlx_that_is_not_whole_is_refused(tmp_path, text, read, spoil, cause
 
 def test_the_desktop_opens_a_draft_with_odd_recipients(tmp_path):
     junk = saved(tmp_path, "a.eml", b"To: " + b"(" * 3000 + b"\n\nPay.")
-    assert opening.read_draft(junk, tmp_path).body == "Pay."
+    assert drafts.read_draft(junk, tmp_path).body == "Pay."
     with pytest.raises(InputError, match=r"limit .* header To"):
-        opening.read_draft(
-            saved(tmp_path, "b.eml", b"To: " + b'"' * 30_000 + b"\n\nPay."), tmp_path
-        )
+        drafts.read_draft(saved(tmp_path, "b.eml", b"To: " + b'"' * 30_000 + b"\n\nPay."), tmp_path)

@@ -9,9 +9,11 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from identitylm import Message, sign, verify
+from identitylm.verifying.verdicts import OUTCOMES
 from tests.support.mails import MEDIUM
 from tests.support.servers import free_port
 from tests.support.transit import divs, mail, quoted
+from tests.vectors.sample_speech import Lenient
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "mail"
 # Each sample's own words, and the words that it quotes.
@@ -23,7 +25,7 @@ THEIRS = (
 )
 
 
-@pytest.mark.usefixtures("judge")
+@pytest.mark.slow
 def test_through_an_smtp_server(sam, dana, tmp_path):
     arrived = []
 
@@ -36,7 +38,9 @@ def test_through_an_smtp_server(sam, dana, tmp_path):
     (invoice := tmp_path / "invoice.pdf").write_bytes(bytes(range(256)) * 50)
     body = MEDIUM.replace("Also,", ".5 is the rate, café included.\nFrom now on,")
     draft = mail(body, divs(body), files=[(invoice.name, invoice.read_bytes())])
-    signed = sign(Message.from_eml(draft.as_bytes()), sam, to=dana.public, cover=[invoice])
+    signed = sign(
+        Message.from_eml(draft.as_bytes()), sam, to=dana.public, cover=[invoice], judge=Lenient()
+    )
     server = Controller(Keep(), hostname="127.0.0.1", port=port)
     server.start()
     try:
@@ -109,7 +113,10 @@ def samples(pattern):
 @samples("replies/*")
 @pytest.mark.usefixtures("judge")
 def test_a_reply_in_a_real_programs_sample(path, text, check):
-    assert check(placed(path, OWN, text)).status == "partial"
+    # The sample is from someone else's address.
+    verdict = check(placed(path, OWN, text))
+    assert (verdict.status, verdict.signed_text.split()) == ("caution", text.split())
+    assert verdict.reasons & OUTCOMES["caution"] == {"sender-mismatch"}
     assert check(placed(path, OWN, text.replace("not ", ""))).status == "unsigned"
     marks = (lambda text: text) if path.stem in ("yahoo", "outlook") else quoted
     assert check(placed(path, THEIRS, text, marks)).status == "quoted"

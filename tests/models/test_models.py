@@ -159,7 +159,7 @@ def test_models_that_are_downloaded_load_with_no_network(cli, judge, tmp_path):
         "names = 'socket.connect', 'socket.getaddrinfo'\n"
         "sys.addaudithook(lambda event, _: event in names and os._exit(99))"
     )
-    draft = "I think that we do not need to go over the plan again."
+    draft = "We do not need the plan."
     fresh = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": HF_HUB_CACHE, "HF_HUB_OFFLINE": None}
     result = cli("capacity", "--paraphrase", stdin=draft, prelude=watch, **fresh)
     assert result.returncode == 0, result.err

@@ -122,13 +122,23 @@ def test_the_search_finds_the_cheapest_wording_or_knows_there_is_none(seed):
 
 
 def test_a_speech_signs_by_the_choices_that_the_model_lets_pass(sam, judge, anyone):
-    text, stages = MARKUP + speech(2600, 1), set()
+    class Sampling(Lenient):
+        """The model would take minutes for the whole speech, so it reads only the opening."""
+
+        def risks(self, text, edits, weights):
+            early = [edit for edit in edits if edit.start < 900]
+            judged.update(zip(early, judge.risks(text, early, weights), strict=True))
+            refused.update(edit for edit in early if not weights.cost(judged[edit]))
+            return [judged.get(edit, 0) for edit in edits]
+
+    text, stages, judged, refused = MARKUP + speech(2600, 1), set(), {}, set()
     signed = sign(
-        text, sam, to=Public(), judge=judge, keep="our country",
+        text, sam, to=Public(), judge=Sampling(), keep="our country",
         progress=lambda stage, share: stages.add(stage),
     )  # fmt: skip
     assert (signed.padding, signed.level) == ("none", 382)
     assert stages == {"judging", "searching"}
+    assert refused and refused != judged.keys() and refused.isdisjoint(signed.edits)
     assert anyone(signed.text).status is Status.EQUIVALENT
     assert signed.text.count("our country") == text.count("our country")
     assert len(signed.edits) < len(capacity(text, to=Public(), judge=Lenient()).edits) / 4
@@ -215,7 +225,7 @@ def test_a_key_that_is_out_of_use(sam, tmp_path, state, status):
 def test_a_short_text_falls_back_to_the_code_and_says_so(sam):
     signed = sign(NOTICE, sam, to=Public())
     assert signed.text.startswith(NOTICE + "\n\nPublic signature:\n")
-    assert "cannot hold 382 bits" in signed.notes[0]
+    assert "about 5,000 words" in signed.notes[0]
     assert sign(NOTICE, sam, to=Public(), pad="code").notes == ()
     assert sign(signed.text, sam, to=Public()).text == signed.text
     with pytest.raises(NoRoomError, match="signature of 382") as error:

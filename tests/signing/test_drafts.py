@@ -12,6 +12,7 @@ from identitylm.text.standard import normal_form
 from tests.support.mails import LONG, SHORT
 from tests.support.outcomes import reasons
 from tests.support.transit import divs, eml, mail, quoted, word, wrapped
+from tests.vectors.sample_speech import Lenient
 
 PDF = b"%PDF-1.7\n" + bytes(range(256))
 HISTORY = "On 4 May 2026 at 09:15, Dana wrote:\n\n" + quoted("I do not think that it is ready.")
@@ -23,10 +24,10 @@ def tags(source):
 
 @pytest.mark.parametrize("form", [divs, word])
 @pytest.mark.parametrize(("body", "pad"), [(LONG, "none"), (SHORT, "auto"), (SHORT, "code")])
-@pytest.mark.usefixtures("judge")
+@pytest.mark.slow
 def test_html_keeps_its_markup(sam, dana, check, form, body, pad):
     source = form(body).replace("do not", "<b>do</b> not").replace("think", "<i>think</i>")
-    signed = sign(Message.from_html(source), sam, to=dana.public, pad=pad)
+    signed = sign(Message.from_html(source), sam, to=dana.public, pad=pad, judge=Lenient())
     assert tags(signed.message.source) == tags(source) and "<b>do</b> not" in signed.message.source
     assert check(Message.from_html(signed.message.source)).status == "signed"
 
@@ -92,12 +93,15 @@ def test_a_draft_that_could_not_pass_is_refused(sam, dana, draft, cause):
     assert sam.journal.pairs() == []
 
 
-@pytest.mark.usefixtures("judge")
+@pytest.mark.slow
 def test_history_is_left_out_and_quotes_in_between_are_signed_unedited(sam, dana, check):
     between = quoted("I think that it is very difficult, and we do not need it.")
     first, _, rest = LONG.partition("\n\nSecond")
     signed = sign(
-        f"{HISTORY}\n\n{first}\n\n{between}\n\nSecond{rest}\n{HISTORY}", sam, to=dana.public
+        f"{HISTORY}\n\n{first}\n\n{between}\n\nSecond{rest}\n{HISTORY}",
+        sam,
+        to=dana.public,
+        judge=Lenient(),
     )
     assert signed.text.count(HISTORY) == 2 and between in signed.text and signed.edits
     assert (

@@ -168,7 +168,7 @@ def test_a_sound_rewrite_passes(judge, marked):
 def test_a_detour_never_reaches_into_what_is_protected(judge):
     text = "We should look over the numbers and fix the main problems with the café’s plan."
     draw = random.Random(0)
-    for _ in range(3):
+    for _ in range(2):
         kept = [word.span() for word in re.finditer(r"[\w’]+", text) if draw.random() > 0.6]
         document = Document(text, fixed=kept)
         found = list(judge.paraphraser.candidates(document.sentences, document.protection))

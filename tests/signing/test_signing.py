@@ -247,4 +247,5 @@ def test_the_code_is_tried_again_when_a_search_reaches_its_bound(sam, dana, monk
         "identitylm.signing.search.meet_in_the_middle._list_limit", lambda level: 1 << level // 2
     )
     for number in range(15):
-        assert sign(f"Order {number}.", sam, to=dana.public, pad="code").padding == "code"
+        signed = sign(f"Order {number}.", sam, to=dana.public, pad="code", level=40)
+        assert signed.padding == "code"

@@ -45,7 +45,7 @@ def test_exit_codes_tell_a_message_from_none_and_from_an_error(cli):
     found = cli(*READ, stdin=SAMPLE["text"])
     assert (found.returncode, found.out.split(",")[0]) == (0, f"message {SAMPLE['message']}")
     short = SAMPLES["texts"]["bimark"]["text"][:250]
-    unclear = cli(*READ, "--scheme", "bimark", "--bits", 16, stdin=short)
+    unclear = cli(*READ[:4], *MODEL, "--scheme", "bimark", "--bits", 16, stdin=short)
     assert (unclear.returncode, unclear.out.count("perhaps")) == (1, 5)
     nothing = cli(*READ, "--json", stdin="Nobody has marked these few plain words.")
     result = json.loads(nothing.out)
