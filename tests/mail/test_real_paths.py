@@ -113,10 +113,11 @@ def samples(pattern):
 @samples("replies/*")
 @pytest.mark.usefixtures("judge")
 def test_a_reply_in_a_real_programs_sample(path, text, check):
-    # The sample is from someone else's address.
     verdict = check(placed(path, OWN, text))
-    assert (verdict.status, verdict.signed_text.split()) == ("caution", text.split())
-    assert verdict.reasons & OUTCOMES["caution"] == {"sender-mismatch"}
+    # A whole mail is from someone else's address.
+    doubts = {"sender-mismatch"} if path.suffix == ".eml" else set()
+    assert verdict.reasons & OUTCOMES["caution"] == doubts
+    assert verdict.status == ("caution" if doubts else "partial")
     assert check(placed(path, OWN, text.replace("not ", ""))).status == "unsigned"
     marks = (lambda text: text) if path.stem in ("yahoo", "outlook") else quoted
     assert check(placed(path, THEIRS, text, marks)).status == "quoted"

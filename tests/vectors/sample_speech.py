@@ -36,6 +36,9 @@ class Lenient(Judge):
     def risks(self, text: str, edits: Sequence[Edit], weights: Weights) -> list[float]:
         return [0] * len(edits)
 
+    def agree(self, text: str, pairs: Sequence[tuple[Edit, Edit]]) -> list[bool]:
+        return [True] * len(pairs)
+
 
 def speech(words: int, seed: int = 0) -> str:
     draw = random.Random(seed)
