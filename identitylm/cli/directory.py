@@ -115,7 +115,7 @@ def publish(
 
 def _begin(owner: Owner, made: Publication | None, lost: list[str] | None) -> None:
     if made is None:
-        console.say("Your key is in that directory already, so there is nothing to do.")
+        console.say("Your key is in that directory already. Later commands will use that one.")
         return
     if lost:
         console.say(f"Revoked: {one_line(', '.join(lost))}.")
@@ -161,7 +161,11 @@ def rotate(unregistered: Unregistered | None, url: str | None) -> None:
         _warn_of_unregistered(directory, unregistered)
     new = directories.rotate(keys, directory, passphrase, unregistered)
     console.say(f"Your new key has the fingerprint {new.fingerprint}")
-    how = "with `identitylm refresh`" if directory else "from your `identitylm export`"
+    how = (
+        f"with `identitylm refresh --directory {directory.url}`"
+        if directory
+        else "from your `identitylm export`"
+    )
     console.say(f"Make a new backup. Contacts get the key {how}.")
 
 
@@ -322,20 +326,5 @@ def refresh(forget: bool, url: str | None) -> int:
     for needs_action, news in directories.refresh(keys, directory):
         console.output(one_line(news.worded(HINTS)))
         urgent |= needs_action
-    console.say("Contacts are up to date.")
+    console.say("Something above needs your attention." if urgent else "Contacts are up to date.")
     return int(urgent)
-
-
-COMMANDS = [
-    publish,
-    lookup,
-    confirm,
-    refresh,
-    withdraw,
-    add_key,
-    rotate,
-    retire,
-    revoke,
-    undo,
-    delete,
-]

@@ -2,7 +2,7 @@
 
 from identitylm import Code
 
-_CODE, _REFRESH = "--pad code", "run `identitylm refresh`, or ask them"
+_CODE, _REFRESH = "--pad code", "run `identitylm refresh --directory URL`, or ask them"
 # Those that are no Code are a verdict's reasons, whose module is slow to load.
 HINTS: dict[str, str] = {
     Code.NO_OWN_KEY: "make one with `identitylm keygen --email ADDRESS`",

@@ -60,7 +60,8 @@ def contacts(remove: str | None) -> None:
     if home.has_key():
         console.output(f"you: {_describe(home.public_key())}")
     for key in home.contacts:
-        console.output(_describe(key))
+        state = home.contacts.state(key)
+        console.output(_describe(key) + f"\n  This key is {state}." * (state != "active"))
 
 
 @click.command()
@@ -99,6 +100,3 @@ def lock() -> None:
     """Take your key out of the system's keyring."""
     Home().lock()
     console.say("The next command will ask for your passphrase.")
-
-
-COMMANDS = [keygen, export, import_, contacts, backup, restore, passphrase, lock]

@@ -10,7 +10,7 @@ from identitylm import InputError
 
 
 class LazyGroup(click.Group):
-    """Each of the package's modules has a list `COMMANDS`, or one command of its own name."""
+    """Its commands are all those in the named modules of a package."""
 
     def __init__(self, *, package: str, modules: Sequence[str], **settings: Any) -> None:
         super().__init__(**settings)
@@ -38,8 +38,9 @@ class LazyGroup(click.Group):
 
     def _load(self, name: str) -> None:
         module = import_module(f"{self._package}.{name}")
-        for command in getattr(module, "COMMANDS", None) or [getattr(module, name)]:
-            self.add_command(command)
+        for command in vars(module).values():
+            if isinstance(command, click.Command):
+                self.add_command(command)
 
 
 def _refuse_repeats(context: click.Context, arguments: list[str]) -> None:

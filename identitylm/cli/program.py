@@ -4,14 +4,13 @@ import click
 
 from identitylm.cli.lazy import LazyGroup
 
-_MANY_COMMANDS = ("keys", "directory")
-_ONE_COMMAND = ("capacity", "sign", "verify", "demo", "desktop", "classic", "watermark")
+_MODULES = "keys directory capacity sign verify demo desktop classic watermark"
 
 
 @click.group(
     cls=LazyGroup,
     package=__package__,
-    modules=[*_MANY_COMMANDS, *_ONE_COMMAND],
+    modules=_MODULES.split(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="IDENTITYLM_HOME names the key folder. IDENTITYLM_PASSPHRASE serves scripts.",
 )

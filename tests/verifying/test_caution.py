@@ -52,6 +52,14 @@ def everywhere(server, reader, cli, browser):
     return check
 
 
+def test_a_contacts_revoked_key_is_marked_in_the_list(cli, people, tmp_path):
+    key, contacts = people["sam"][1].public, Home(tmp_path / "reader").contacts
+    contacts.add(key)
+    assert "revoked" not in cli("contacts", who="reader").out
+    contacts.set_state(key, "revoked")
+    assert "This key is revoked" in cli("contacts", who="reader").out
+
+
 def test_nothing_passes_without_evidence():
     def status(evidence, *reasons):
         return Verdict.of("sam@example.org", evidence, [*map(Finding, reasons)]).status

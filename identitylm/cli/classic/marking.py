@@ -70,6 +70,3 @@ def _mark(name: str, key: SecretKey, model: str, options: Options) -> int:
     console.say(describe(marked.detection))
     console.say(f"The rewording may have changed facts: read it. {WARNING}")
     return 0
-
-
-COMMANDS = [check, sign, forge]
