@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import product
 from pathlib import Path
 
@@ -47,6 +47,7 @@ class Verifier:
         addressed.check_level(level)
         self._recipient, self._context, self._level = recipient, context, level
         self._files = covers.of_files(cover)
+        self._fresh_at = cache(recipient.contacts.fresh_at)
         self._signers: dict[PublicKey | str, _Signer] = {}
         self._unlock = unlock if isinstance(recipient, Home) and recipient.has_key() else None
         self._refusal: IdentityLMError | None = None
@@ -93,7 +94,7 @@ class Verifier:
         return replace(evidence, key=key, findings=findings, notes=notes)
 
     def _of_age(self, address: str, evidence: Evidence) -> Iterator[Finding]:
-        since = self._recipient.contacts.fresh_at(address)
+        since = self._fresh_at(address)
         if since and not evidence.found:
             yield Finding(Reason.KEY_MAY_HAVE_CHANGED, detail=date(since))
         elif since and time.time() - since > _STALE_SECONDS:
