@@ -29,23 +29,11 @@ _Load = TypeVar("_Load")
 STDIN = "-"
 # The most serious first: with several files, the first code here that any has is the exit code.
 _EXIT_CODES = {
-    "error": 2,
-    "unsigned": 1,
-    "quoted": 1,
-    "revoked": 1,
-    "withdrawn": 1,
-    "no-room": 1,
-    "unclear": 1,
-    "unmarked": 1,
-    "unknown": 4,
-    "unconfirmed": 4,
-    "caution": 3,
-    "partial": 3,
-    "signed": 0,
-    "equivalent": 0,
-    "measured": 0,
-    "read": 0,
-    "done": 0,
+    2: {"error"},
+    1: {"unsigned", "quoted", "revoked", "withdrawn", "no-room", "unclear", "unmarked"},
+    4: {"unknown", "unconfirmed"},
+    3: {"caution", "partial"},
+    0: {"signed", "equivalent", "measured", "read", "done"},
 }
 
 
@@ -128,7 +116,7 @@ def run(
         statuses.add(result["status"])
         if as_json:
             console.output(json.dumps({"file": name, **result}))
-    return next(code for status, code in _EXIT_CODES.items() if status in statuses)
+    return next(code for code, having in _EXIT_CODES.items() if statuses & having)
 
 
 def _always(result: Result) -> Callable[[str, object], Result]:

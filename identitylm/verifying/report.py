@@ -3,7 +3,7 @@
 All of it is safe to show as text: control and direction characters are written out.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -13,7 +13,6 @@ from identitylm.verifying import phrases
 from identitylm.verifying.verdicts import (
     CONFIRMABLE,
     MATCHED,
-    OUTCOMES,
     PASSED,
     Finding,
     Reason,
@@ -21,8 +20,6 @@ from identitylm.verifying.verdicts import (
     Verdict,
 )
 
-_UNCOVERED = OUTCOMES[Status.PARTIAL]
-_SERIOUS = set[Reason]().union(*(OUTCOMES[s] for s in OUTCOMES if s not in PASSED)) - _UNCOVERED
 _UNMATCHED = {Reason.NO_MATCH, Reason.NOT_REGISTERED}
 _WITH_WORDS = (Reason.UNCOVERED_TEXT, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
 _MOST_FINDINGS, _LONGEST_LINE = 20, 1000
@@ -77,12 +74,12 @@ class Report:
     def reasons(self) -> list[str]:
         """Why it failed, or why to take care. These are to be shown first."""
         hidden = not self.matched and Reason.HIDDEN_TEXT in self.verdict.reasons
-        serious = (f for f in self.verdict.findings if f.reason in _SERIOUS)
+        serious = self._calling_for({*Status} - {*PASSED, Status.PARTIAL})
         return self._lines(serious) + ["It has hidden text."] * hidden
 
     @property
     def gaps(self) -> list[Gap]:
-        found = [f for f in self.verdict.findings if self.matched and f.reason in _UNCOVERED]
+        found = self._calling_for([Status.PARTIAL]) if self.matched else []
         more = len(found) - _MOST_FINDINGS
         return [
             Gap(self._line(f), f.text * (f.reason in _WITH_WORDS)) for f in found[:_MOST_FINDINGS]
@@ -91,8 +88,7 @@ class Report:
     @property
     def notes(self) -> list[str]:
         """What is worth knowing, and changes no status."""
-        telling = _SERIOUS | _UNCOVERED
-        return self._lines(f for f in self.verdict.findings if f.reason not in telling)
+        return self._lines(self._calling_for(PASSED))
 
     @property
     def passages(self) -> list[Passage]:
@@ -122,6 +118,9 @@ class Report:
     def may_confirm(self) -> bool:
         """A reason for caution would end if the reader compared the key's fingerprint."""
         return self.matched and bool(self.verdict.reasons & CONFIRMABLE)
+
+    def _calling_for(self, statuses: Collection[Status]) -> list[Finding]:
+        return [f for f in self.verdict.findings if f.reason.calls_for in statuses]
 
     def _lines(self, findings: Iterable[Finding]) -> list[str]:
         return list(dict.fromkeys(filter(None, map(self._line, findings))))[:_MOST_FINDINGS]

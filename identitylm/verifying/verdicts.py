@@ -13,55 +13,65 @@ if TYPE_CHECKING:
 
 
 class Status(StrEnum):
-    SIGNED = "signed"
-    """Every word that the reader sees is the signer's."""
-    EQUIVALENT = "equivalent"
-    """The same, except that anyone could have swapped the phrases in its slots for their like."""
+    """The worst comes first. A verdict has the first that any of its findings calls for."""
+
+    UNKNOWN = "unknown"
+    """There is no key to check against, or the directory cannot check now."""
+    WITHDRAWN = "withdrawn"
+    REVOKED = "revoked"
+    """The key that signed it is no longer in use, and the text has no earlier date."""
+    UNSIGNED = "unsigned"
+    QUOTED = "quoted"
+    """The signed words are only quoted or forwarded. This is a failure."""
     CAUTION = "caution"
     """The signature matched, and there is a named reason not to act on it."""
     PARTIAL = "partial"
     """The signed words are there, and so is something that no signature covers."""
-    QUOTED = "quoted"
-    """The signed words are only quoted or forwarded. This is a failure."""
-    UNSIGNED = "unsigned"
-    REVOKED = "revoked"
-    """The key that signed it is no longer in use, and the text has no earlier date."""
-    WITHDRAWN = "withdrawn"
-    UNKNOWN = "unknown"
-    """There is no key to check against, or the directory cannot check now."""
+    EQUIVALENT = "equivalent"
+    """As signed, except that anyone could have swapped the phrases in its slots for their like."""
+    SIGNED = "signed"
+    """Every word that the reader sees is the signer's."""
 
 
 class Reason(StrEnum):
-    NO_KEY = "no-key"
-    NOT_PUBLISHED = "not-published"
-    KEY_PENDING = "key-pending"
-    DIRECTORY_BUSY = "directory-busy"
-    UNREACHABLE = "directory-unreachable"
-    UNTRUSTED = "unexplained-change"
-    WITHDRAWN = "withdrawn"
-    KEY_ENDED = "key-ended"
-    NO_MATCH = "no-match"
-    NOT_REGISTERED = "not-registered"
-    PARTS_DISAGREE = "parts-disagree"
-    WORDS_STRUCK_OUT = "words-struck-out"
-    WORDS_RESTYLED = "words-restyled"
-    COVER_DIFFERS = "cover-differs"
-    ONLY_QUOTED = "only-quoted"
+    """Each has its code, and the status that it calls for. One with none only informs."""
 
-    MAILBOX_ONLY = "mailbox-only"
-    MAYBE_STOLEN = "maybe-stolen"
-    LOOK_ALIKE = "look-alike"
-    SENDER_MISMATCH = "sender-mismatch"
-    NAME_MISMATCH = "name-mismatch"
-    REPLY_TO_MISMATCH = "reply-to-mismatch"
-    UNCOVERED_TEXT = "uncovered-text"
-    OTHER_PART_TEXT = "other-part-text"
-    HIDDEN_TEXT = "hidden-text"
-    IMAGE = "image"
-    LINK_MISMATCH = "link-mismatch"
-    ATTACHMENT = "attachment"
-    COVER_MISSING = "cover-missing"
-    SWAPPABLE = "swappable"
+    calls_for: Status
+
+    def __new__(cls, code: str, calls_for: Status = Status.SIGNED) -> "Reason":
+        reason = str.__new__(cls, code)
+        reason._value_, reason.calls_for = code, calls_for
+        return reason
+
+    NO_KEY = "no-key", Status.UNKNOWN
+    NOT_PUBLISHED = "not-published", Status.UNKNOWN
+    KEY_PENDING = "key-pending", Status.UNKNOWN
+    DIRECTORY_BUSY = "directory-busy", Status.UNKNOWN
+    UNREACHABLE = "directory-unreachable", Status.UNKNOWN
+    UNTRUSTED = "unexplained-change", Status.UNKNOWN
+    WITHDRAWN = "withdrawn", Status.WITHDRAWN
+    KEY_ENDED = "key-ended", Status.REVOKED
+    NO_MATCH = "no-match", Status.UNSIGNED
+    NOT_REGISTERED = "not-registered", Status.UNSIGNED
+    PARTS_DISAGREE = "parts-disagree", Status.UNSIGNED
+    WORDS_STRUCK_OUT = "words-struck-out", Status.UNSIGNED
+    WORDS_RESTYLED = "words-restyled", Status.UNSIGNED
+    COVER_DIFFERS = "cover-differs", Status.UNSIGNED
+    ONLY_QUOTED = "only-quoted", Status.QUOTED
+    MAILBOX_ONLY = "mailbox-only", Status.CAUTION
+    MAYBE_STOLEN = "maybe-stolen", Status.CAUTION
+    LOOK_ALIKE = "look-alike", Status.CAUTION
+    SENDER_MISMATCH = "sender-mismatch", Status.CAUTION
+    NAME_MISMATCH = "name-mismatch", Status.CAUTION
+    REPLY_TO_MISMATCH = "reply-to-mismatch", Status.CAUTION
+    UNCOVERED_TEXT = "uncovered-text", Status.PARTIAL
+    OTHER_PART_TEXT = "other-part-text", Status.PARTIAL
+    HIDDEN_TEXT = "hidden-text", Status.PARTIAL
+    IMAGE = "image", Status.PARTIAL
+    LINK_MISMATCH = "link-mismatch", Status.PARTIAL
+    ATTACHMENT = "attachment", Status.PARTIAL
+    COVER_MISSING = "cover-missing", Status.PARTIAL
+    SWAPPABLE = "swappable", Status.EQUIVALENT
     PUBLIC_ONLY = "public-only"
     KEY_RETIRED = "key-retired"
     KEY_ENDED_LATER = "key-ended-later"
@@ -74,46 +84,6 @@ class Reason(StrEnum):
     LINK_UNWRAPPED = "link-unwrapped"
 
 
-# The first status here that any finding calls for is the verdict. Other reasons only inform.
-OUTCOMES = {
-    Status.UNKNOWN: {
-        Reason.NO_KEY,
-        Reason.NOT_PUBLISHED,
-        Reason.KEY_PENDING,
-        Reason.DIRECTORY_BUSY,
-        Reason.UNREACHABLE,
-        Reason.UNTRUSTED,
-    },
-    Status.WITHDRAWN: {Reason.WITHDRAWN},
-    Status.REVOKED: {Reason.KEY_ENDED},
-    Status.UNSIGNED: {
-        Reason.NO_MATCH,
-        Reason.NOT_REGISTERED,
-        Reason.PARTS_DISAGREE,
-        Reason.WORDS_STRUCK_OUT,
-        Reason.WORDS_RESTYLED,
-        Reason.COVER_DIFFERS,
-    },
-    Status.QUOTED: {Reason.ONLY_QUOTED},
-    Status.CAUTION: {
-        Reason.MAILBOX_ONLY,
-        Reason.MAYBE_STOLEN,
-        Reason.LOOK_ALIKE,
-        Reason.SENDER_MISMATCH,
-        Reason.NAME_MISMATCH,
-        Reason.REPLY_TO_MISMATCH,
-    },
-    Status.PARTIAL: {
-        Reason.UNCOVERED_TEXT,
-        Reason.OTHER_PART_TEXT,
-        Reason.HIDDEN_TEXT,
-        Reason.IMAGE,
-        Reason.LINK_MISMATCH,
-        Reason.ATTACHMENT,
-        Reason.COVER_MISSING,
-    },
-    Status.EQUIVALENT: {Reason.SWAPPABLE},
-}
 PASSED = (Status.SIGNED, Status.EQUIVALENT)
 MATCHED = (*PASSED, Status.CAUTION, Status.PARTIAL)
 """A verdict with one of these has signed words to show."""
@@ -180,9 +150,9 @@ class Verdict:
 
     @classmethod
     def of(cls, address: str, evidence: Evidence, findings: Sequence[Finding]) -> "Verdict":
-        found, reasons = evidence.found, {finding.reason for finding in findings}
+        found, called_for = evidence.found, {finding.reason.calls_for for finding in findings}
         best = Status.SIGNED if found else Status.UNSIGNED
-        status = next((s for s in OUTCOMES if s is best or reasons & OUTCOMES[s]), best)
+        status = next(each for each in Status if each is best or each in called_for)
         made = cls(
             status, address, evidence.key, evidence.level, evidence.tries, tuple(findings),
             suite=evidence.suite, for_anyone=evidence.for_anyone, registered=evidence.registered,

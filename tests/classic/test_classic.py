@@ -6,8 +6,7 @@ from math import lcm
 
 import gmpy2
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from identitylm.classic import Options, PublicKey, Reader, SecretKey, ball, detect
 from identitylm.classic.guide import PartitionGuide

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QLabel
 
 from identitylm import Home, Public, Status, sign
 from identitylm.verifying import phrases
-from tests.support.desktop_fixtures import SENDER, check, marked, verdict
-from tests.support.desktop_fixtures import launch as launch
+from tests.support.desktop_fixtures import SENDER, check, launch as launch, marked, verdict
 from tests.support.journeys import PASSPHRASE
 from tests.support.transit import divs, mail, quoted
 from tests.vectors.sample_speech import Lenient, speech

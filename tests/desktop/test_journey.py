@@ -18,10 +18,17 @@ from identitylm.operations.directories import look_up_key
 from identitylm.operations.letters.engine import ENGINE, Engine
 from identitylm.operations.worker import Worker
 from identitylm.signing.wording.remembering import RememberingJudge
-from tests.support.desktop_fixtures import SENDER, approve, marked, sign_in, verdict, write
-from tests.support.desktop_fixtures import check as check_in_window
-from tests.support.desktop_fixtures import launch as launch
-from tests.support.desktop_fixtures import smtp as smtp
+from tests.support.desktop_fixtures import (
+    SENDER,
+    approve,
+    check as check_in_window,
+    launch as launch,
+    marked,
+    sign_in,
+    smtp as smtp,
+    verdict,
+    write,
+)
 from tests.support.journeys import PASSPHRASE, wait_until
 
 DOWNLOAD = "Download the language model, about 2 GB"

@@ -11,8 +11,7 @@ from aiosmtpd.smtp import AuthResult
 from identitylm import InputError, Message, Status, sign
 from identitylm.desktop.problems import as_problem
 from identitylm.operations import Cancelled
-from identitylm.operations.letters import composing
-from identitylm.operations.letters import smtp as sending
+from identitylm.operations.letters import composing, smtp as sending
 from identitylm.operations.letters.store import Account, Envelope
 from identitylm.progress import quiet
 from tests.support.desktop_fixtures import smtp as smtp

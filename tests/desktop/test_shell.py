@@ -22,8 +22,7 @@ from identitylm.desktop.problems import as_problem
 from identitylm.desktop.ui import glyphs, theme
 from identitylm.desktop.ui.marked import MarkedText, Piece
 from identitylm.operations.worker import Worker
-from tests.support.desktop_fixtures import approve, write
-from tests.support.desktop_fixtures import launch as launch
+from tests.support.desktop_fixtures import approve, launch as launch, write
 from tests.support.desktop_worker import Fragile
 
 ROOT = Path(__file__).parents[2]

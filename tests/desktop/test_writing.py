@@ -17,9 +17,7 @@ from identitylm.operations.letters.engine import Engine
 from identitylm.operations.letters.store import PERSON, Account, Envelope, Letter
 from identitylm.operations.worker import Here
 from identitylm.progress import quiet
-from tests.support.desktop_fixtures import approve, sign_in, write
-from tests.support.desktop_fixtures import launch as launch
-from tests.support.desktop_fixtures import smtp as smtp
+from tests.support.desktop_fixtures import approve, launch as launch, sign_in, smtp as smtp, write
 from tests.support.journeys import PASSPHRASE
 from tests.support.mail_server import PASSWORD
 from tests.support.transit import BODY, mail, word

@@ -12,8 +12,7 @@ import msgspec
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from identitylm import Home, InputError, NotAllowedError, UnreachableError, UntrustedError
 from identitylm.directory import Directory

@@ -9,7 +9,6 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from identitylm import Message, sign, verify
-from identitylm.verifying.verdicts import OUTCOMES
 from tests.support.mails import MEDIUM
 from tests.support.servers import free_port
 from tests.support.transit import divs, mail, quoted
@@ -116,7 +115,7 @@ def test_a_reply_in_a_real_programs_sample(path, text, check):
     verdict = check(placed(path, OWN, text))
     # A whole mail is from someone else's address.
     doubts = {"sender-mismatch"} if path.suffix == ".eml" else set()
-    assert verdict.reasons & OUTCOMES["caution"] == doubts
+    assert {reason for reason in verdict.reasons if reason.calls_for == "caution"} == doubts
     assert verdict.status == ("caution" if doubts else "partial")
     assert check(placed(path, OWN, text.replace("not ", ""))).status == "unsigned"
     marks = (lambda text: text) if path.stem in ("yahoo", "outlook") else quoted

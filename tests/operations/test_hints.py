@@ -3,11 +3,13 @@
 import ast
 import pickle
 import re
+from importlib import import_module
 from pathlib import Path
 from string import Formatter
 
 import pytest
 
+import identitylm
 from identitylm import Code, IdentityLMError, NoRoomError, Note, Reason, errors
 from identitylm.cli import hints
 from identitylm.desktop import problems
@@ -67,6 +69,14 @@ def test_each_hint_has_a_code_and_uses_only_fields_that_come_with_it(table):
         assert calls, key
         for call in (call for call in calls if isinstance(call, ast.Call)):
             assert wanted <= {keyword.arg for keyword in call.keywords}, key
+
+
+def test_the_public_names_are_the_same_for_programs_and_for_type_checkers():
+    imports = (n for n in SOURCES["identitylm/__init__.py"] if isinstance(n, ast.ImportFrom))
+    typed = {each.asname: node.module for node in imports for each in node.names if each.asname}
+    assert sorted(typed) == identitylm.__all__
+    for name, module in typed.items():
+        assert getattr(identitylm, name) is getattr(import_module(module), name)
 
 
 def test_errors_and_notes_keep_their_fields_between_processes():

@@ -4,8 +4,7 @@ import textwrap
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from identitylm import (
     ConflictError,

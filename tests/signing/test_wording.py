@@ -3,8 +3,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from identitylm import Edit, Judge, capacity
 from identitylm.models import best_device, load_model

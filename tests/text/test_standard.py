@@ -2,8 +2,7 @@ import re
 from pathlib import Path
 
 import unicodedata2
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from identitylm.directory.protocol.history import BANNED
 from identitylm.schemes import addressed

@@ -5,8 +5,7 @@ import unicodedata
 from urllib.parse import quote
 
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 from identitylm import InputError, Message, explain, sign, verify
 from identitylm.schemes.addressed import Channel

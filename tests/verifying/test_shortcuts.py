@@ -3,8 +3,7 @@
 import hashlib
 import re
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from identitylm import Public, sign
 from identitylm.mail import links

@@ -8,8 +8,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from identitylm import InputError
 from identitylm.watermarks import (
@@ -21,8 +20,8 @@ from identitylm.watermarks import (
     WatermarkKey,
     WeaveMark,
     ring,
+    stretches as parts,
 )
-from identitylm.watermarks import stretches as parts
 from identitylm.watermarks.codes import BlockCode
 from identitylm.watermarks.decoding import TokenWindow
 from identitylm.watermarks.gumbel_scores import NATS, RANKS, all_scores

@@ -15,7 +15,7 @@ from identitylm.text.edits import Edit, apply
 from identitylm.text.limits import MAX_SIGNED_CHARACTERS, check_text
 from identitylm.verifying import steps
 from identitylm.verifying.report import describe
-from identitylm.verifying.verdicts import OUTCOMES, Reason, Status
+from identitylm.verifying.verdicts import Reason, Status
 
 _TABLE_ROW = re.compile(r"(?m)^.*?[\w%)](?: {3}|\t)[ \t]*+\S")
 # Mail programs wrap at 72 to 78 columns, and some then cut a longer word in two.
@@ -52,7 +52,7 @@ class Outgoing:
             self._load(self.write([Edit(end, end, "", gap * 2 + gap.join(lines), "cover")]))
         self._forecast = steps.forecast(self.message, self.own)
         for finding in self._forecast.findings:
-            if finding.reason in OUTCOMES[Status.UNSIGNED]:
+            if finding.reason.calls_for is Status.UNSIGNED:
                 restyled = finding.reason is Reason.WORDS_RESTYLED and finding.text.strip()
                 where = f' It is on "{finding.text[:40]}".' if restyled else ""
                 raise InputError(

@@ -75,7 +75,7 @@ class Lattice:
             for (a, b), agree in zip(pairs, agreed, strict=True)
             if agree
         ]
-        self.arcs += arcs
+        self.arcs += filter(self._is_allowed, arcs)
         return bits(arcs)
 
 
