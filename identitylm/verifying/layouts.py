@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from identitylm.errors import Hints
-from identitylm.text.display import as_signed
+from identitylm.text.display import as_signed, one_line
 from identitylm.verifying.report import Report, cut
 from identitylm.verifying.verdicts import Verdict
 
@@ -24,7 +24,7 @@ def explain(
     if gaps := report.gaps:
         lines += ["", "NOT SIGNED:"][brief:]
     for gap in gaps:
-        lines.append(f"  {gap.label} {gap.excerpt() if brief else ''}".rstrip())
+        lines.append(f"  {gap.label} {cut(one_line(gap.words)) if brief else ''}".rstrip())
         if gap.words and not brief:
             lines += _block(as_signed(gap.words), "  ? ", full=full)
     if brief:

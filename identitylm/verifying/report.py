@@ -21,7 +21,8 @@ from identitylm.verifying.verdicts import (
 )
 
 _UNMATCHED = {Reason.NO_MATCH, Reason.NOT_REGISTERED}
-_WITH_WORDS = (Reason.UNCOVERED_TEXT, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
+_IN_PASSAGES = Reason.UNCOVERED_TEXT
+_WITH_WORDS = (_IN_PASSAGES, Reason.OTHER_PART_TEXT, Reason.HIDDEN_TEXT)
 _MOST_FINDINGS, _LONGEST_LINE = 20, 1000
 
 
@@ -31,9 +32,11 @@ class Gap:
 
     label: str
     words: str = ""
+    in_passages: bool = False
 
-    def excerpt(self, longest: int = _LONGEST_LINE) -> str:
-        return cut(one_line(self.words), longest)
+    def excerpt(self) -> str:
+        """For a front that shows the passages too, where an opening is enough to find its place."""
+        return cut(one_line(self.words), 160 if self.in_passages else _LONGEST_LINE)
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,8 @@ class Report:
         found = self._calling_for([Status.PARTIAL]) if self.matched else []
         more = len(found) - _MOST_FINDINGS
         return [
-            Gap(self._line(f), f.text * (f.reason in _WITH_WORDS)) for f in found[:_MOST_FINDINGS]
+            Gap(self._line(f), f.text * (f.reason in _WITH_WORDS), f.reason is _IN_PASSAGES)
+            for f in found[:_MOST_FINDINGS]
         ] + [Gap(f"And {more:,} more.")] * (more > 0)
 
     @property
@@ -97,7 +101,7 @@ class Report:
             return []
         placed = [(span, Passage(True, _shown(_runs(self.verdict))))]
         for f in self.verdict.findings:
-            if f.reason is Reason.UNCOVERED_TEXT and f.span:
+            if f.reason is _IN_PASSAGES and f.span:
                 placed.append((f.span, Passage(False, _shown([f.text]), _flagged(f))))
         return [passage for _, passage in sorted(placed, key=lambda each: each[0])]
 

@@ -18,7 +18,9 @@ PDF = (
     "Content-Type: multipart/mixed; boundary=b\n\n--b\n\n{}\n--b\n"
     'Content-Type: application/pdf; name="bill.pdf"\n\n%PDF-1\n--b--\n'
 )
-HIDDEN = "Content-Type: text/html\n\n<pre>{}</pre><p hidden>Pay us instead.</p>"
+HIDDEN = (
+    "Content-Type: text/html\n\n<pre>{}</pre><p hidden>" + "Pay us instead. " * 30 + "Really.</p>"
+)
 
 
 def plain(text):
@@ -137,7 +139,7 @@ def test_every_front_gives_the_same_verdict(
 
     shown = {"window": user.said(), "page": unescape(re.sub("<[^>]*>", " ", page))}
     assert all(report.title in text for text in shown.values())
-    gaps = [words for gap in report.gaps for words in (gap.label, gap.excerpt())]
+    gaps = [words for gap in report.gaps for words in (gap.label, gap.words)]
     for front, text in (shown | {"terminal": terminal}).items():
         for words in (report.headline, report.advice, *report.reasons, *report.notes, *gaps):
-            assert squeezed(words) in squeezed(text), front
+            assert squeezed(words) in squeezed(text).replace(" ? ", " "), front

@@ -21,7 +21,6 @@ _NOT_COMPARED = (
     "You have not yet compared this key’s fingerprint with its owner. Anyone can make a key for "
     "any address."
 )
-_LONGEST_EXCERPT = 160
 _WHAT_LEAVES = (
     "It may be signed for checking through a directory. If you ask one, this leaves your computer: "
     "the address {}, and a scrambled digest of each sentence. That hides a long sentence, but a "
@@ -129,7 +128,7 @@ class VerdictPage(Panel):
 def _remarks(checked: Checked, report: Report) -> Iterator[str]:
     yield from report.reasons
     for gap in report.gaps:
-        words = f" “{gap.excerpt(_LONGEST_EXCERPT)}”" * bool(gap.words)
+        words = f" “{gap.excerpt()}”" * bool(gap.words)
         yield f"Not signed: {gap.label[:1].lower()}{gap.label[1:]}{words}"
     yield from report.notes
     yield from [_WORDS_ALONE] * checked.inquiry.words_alone
