@@ -53,7 +53,7 @@ class Report:
     """`hints` has a front's own words for what to do about a reason."""
 
     def __init__(self, verdict: Verdict, hints: Hints | None = None) -> None:
-        self.verdict, self._hints = verdict, hints or {}
+        self.verdict, self._hints = verdict, {**phrases.HINTS, **(hints or {})}
         self.tone, self.title = phrases.TITLES[verdict.status]
         """The tone is "good", "care" or "bad"."""
         # Escaped, so that a letter of another script in a From address shows for what it is.
@@ -130,8 +130,7 @@ class Report:
         return list(dict.fromkeys(filter(None, map(self._line, findings))))[:_MOST_FINDINGS]
 
     def _line(self, finding: Finding) -> str:
-        hints = {**phrases.HINTS, **self._hints}
-        hint = hints.get(finding.code or "") or hints.get(finding.reason, "")
+        hint = self._hints.get(finding.code or "") or self._hints.get(finding.reason, "")
         hint = one_line(hint.format(address=self.signer, detail=finding.detail))
         return f"{describe(finding)} {sentence(hint)}".strip()
 
