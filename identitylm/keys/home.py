@@ -100,6 +100,16 @@ class Home:
             return self.public_key().address
         return ""
 
+    def default_directory(self) -> str:
+        """Return the URL of the directory that the key was published to, or nothing."""
+        return (self.records.get("default", "directory") or b"").decode()
+
+    def set_default_directory(self, url: str | None) -> None:
+        if url:
+            self.records.put("default", "directory", url.encode())
+        else:
+            self.records.forget("default", "directory")
+
     def all_keys(self, address: str) -> list[PublicKey]:
         """Like `Identity.all_keys`, but one's own earlier keys are sealed, and left out."""
         if self.has_key() and (own := self.public_key()).address == address:

@@ -55,7 +55,7 @@ def refresh(keys: Keychain, directory: Directory) -> Iterator[tuple[bool, Note]]
 def forget(directory: Directory) -> None:
     """Forget its pins, and that the key was published there."""
     directory.forget()
-    directory.home.records.forget("default", "directory")
+    directory.home.set_default_directory(None)
 
 
 def home_of_key(keys: Keychain) -> Directory | None:
@@ -63,7 +63,7 @@ def home_of_key(keys: Keychain) -> Directory | None:
     own, records = keys.home.public_key(), keys.home.records
     name = own.digest.hex()
     used = [row.split()[0] for row, _ in records.items("standing") if row.endswith(name)]
-    for url in dict.fromkeys(filter(None, [keys.overview().directory, *used])):
+    for url in dict.fromkeys(filter(None, [keys.home.default_directory(), *used])):
         if name in (directory := keys.directory(url)).history(own.address).keys:
             return directory
     return None
@@ -74,9 +74,9 @@ def rotate(
 ) -> PublicKey:
     """With no directory, each contact must be given the new key."""
     home = keys.home
-    identity = home.unlock(passphrase)
     if directory:
-        keys.unlocked = Owner(directory, identity).rotate(passphrase, unregistered=unregistered)
+        owner = Owner(directory, home.unlock(passphrase))
+        keys.unlocked = owner.rotate(passphrase, unregistered=unregistered)
     else:
         with home.changing():
             keys.unlocked = home.switch_key(home.successor(passphrase), passphrase)

@@ -69,7 +69,7 @@ class Keychain:
     def start_again(self) -> Path:
         self.unlocked = None
         kept = self.home.set_key_aside()
-        self.home.records.forget("default", "directory")
+        self.home.set_default_directory(None)
         return kept
 
     def overview(self) -> Overview:
@@ -77,7 +77,7 @@ class Keychain:
         return Overview(
             self.home.public_key() if self.home.has_key() else None,
             [Contact(key, contacts.state(key), contacts.is_confirmed(key)) for key in contacts],
-            (self.home.records.get("default", "directory") or b"").decode(),
+            self.home.default_directory(),
         )
 
     def add_contact(self, key: PublicKey, *, replace: bool = False) -> bool:

@@ -28,7 +28,7 @@ class Directory:
     def __init__(self, url: str | None = None, home: Home | None = None) -> None:
         self.home = home or Home()
         records = self.home.records
-        url = url or (records.get("default", "directory") or b"").decode()
+        url = url or self.home.default_directory()
         if not url:
             raise InputError("you have not published to a directory", "name one", Code.NO_DIRECTORY)
         self.connection = Connection(url, records)
@@ -48,7 +48,7 @@ class Directory:
         return audit.history_of(self.connection, parse_address(address))
 
     def make_default(self) -> None:
-        self.home.records.put("default", "directory", self.url.encode())
+        self.home.set_default_directory(self.url)
 
     def forget(self) -> None:
         """Drop the pins, for a directory that has started afresh."""
